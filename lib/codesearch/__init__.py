@@ -1,0 +1,1 @@
+"""What the codesearch services share."""

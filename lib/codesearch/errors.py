@@ -1,0 +1,56 @@
+"""Failures a user may see. Each names its gRPC status, so no layer has to parse a message."""
+
+from typing import ClassVar
+
+
+class CodesearchError(Exception):
+    status: ClassVar[str] = "INTERNAL"
+    http_status: ClassVar[int] = 500
+
+
+class InvalidArgumentError(CodesearchError):
+    status = "INVALID_ARGUMENT"
+    http_status = 400
+
+
+class FailedPreconditionError(CodesearchError):
+    status = "FAILED_PRECONDITION"
+    http_status = 400
+
+
+class UnauthenticatedError(CodesearchError):
+    status = "UNAUTHENTICATED"
+    http_status = 401
+
+
+class PermissionDeniedError(CodesearchError):
+    status = "PERMISSION_DENIED"
+    http_status = 403
+
+
+class NotFoundError(CodesearchError):
+    status = "NOT_FOUND"
+    http_status = 404
+
+
+class ResourceExhaustedError(CodesearchError):
+    status = "RESOURCE_EXHAUSTED"
+    http_status = 429
+
+
+class UnavailableError(CodesearchError):
+    """Something we depend on is out of reach; trying again later may work."""
+
+    status = "UNAVAILABLE"
+    http_status = 503
+
+
+class DeadlineExceededError(CodesearchError):
+    status = "DEADLINE_EXCEEDED"
+    http_status = 504
+
+
+def error_for_status(status: str, message: str) -> CodesearchError:
+    """Rebuild an error that crossed a process boundary as a status name and a message."""
+    kinds = {kind.status: kind for kind in CodesearchError.__subclasses__()}
+    return kinds.get(status, CodesearchError)(message)

@@ -1,0 +1,1 @@
+"""The agent: answers searches and repository commands."""

@@ -1,0 +1,1 @@
+"""The gateway: translates HTTP, WebSocket and MCP into gRPC."""

@@ -1,0 +1,1 @@
+"""The indexer: turns git repositories into snapshots and vectors."""
