@@ -1,0 +1,1 @@
+"""Exact search: quoted text and regular expressions."""
