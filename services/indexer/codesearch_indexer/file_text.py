@@ -1,0 +1,61 @@
+"""A file's bytes as text, or the reason why it is not indexed."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+
+import charset_normalizer
+
+DEFAULT_ENCODINGS = ("utf_8", "gb18030", "utf_16", "cp1252")
+
+_LFS_POINTER_START = "version https://git-lfs.github.com/spec/"
+_LFS_POINTER_MAX_LENGTH = 1024
+_MINIFIED_MIN_LENGTH = 5000
+_MINIFIED_LINE_LENGTH = 500
+_MINIFIED_MAX_ORDINARY_LINES = 10
+
+
+class SkipReason(StrEnum):
+    BINARY = "binary"
+    LFS_POINTER = "LFS pointer"
+    MINIFIED = "minified"
+    EMPTY = "empty"
+    TOO_LARGE = "too large"
+    SYMLINK = "symlink"
+    SUBMODULE = "submodule"
+
+
+class SkippedFile(Exception):
+    def __init__(self, reason: SkipReason) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+
+def read_text(data: bytes, encodings: Sequence[str] = DEFAULT_ENCODINGS) -> str:
+    """Decode a file: no BOM, and "\\n" for CRLF. Raises SkippedFile when there is nothing worth indexing."""
+    match = charset_normalizer.from_bytes(data, cp_isolation=list(encodings), preemptive_behaviour=False).best()
+    if match is None:
+        raise SkippedFile(SkipReason.BINARY)
+    text = str(match).removeprefix("\ufeff").replace("\r\n", "\n")
+    if "\0" in text:
+        raise SkippedFile(SkipReason.BINARY)
+    if not text or text.isspace():
+        raise SkippedFile(SkipReason.EMPTY)
+    if len(text) < _LFS_POINTER_MAX_LENGTH and text.startswith(_LFS_POINTER_START):
+        raise SkippedFile(SkipReason.LFS_POINTER)
+    if _is_minified(text):
+        raise SkippedFile(SkipReason.MINIFIED)
+    return text
+
+
+def _is_minified(text: str) -> bool:
+    """Nearly all of the file is long lines of dense syntax. Long prose, or one long word, is not that."""
+    if len(text) < _MINIFIED_MIN_LENGTH or len(text) < text.count("\n") * 200:
+        return False
+    lines = text.split("\n")
+    packed = sum(len(line) for line in lines if len(line) >= _MINIFIED_LINE_LENGTH and _is_dense(line))
+    ordinary = sum(0 < len(line) < 120 and not line.lstrip().startswith(("/", "*")) for line in lines)
+    return packed > 0.9 * len(text) and ordinary <= _MINIFIED_MAX_ORDINARY_LINES
+
+
+def _is_dense(line: str) -> bool:
+    return sum(map(line.count, '{}()[];:="')) > 0.04 * len(line)
