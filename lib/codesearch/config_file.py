@@ -1,0 +1,184 @@
+"""The YAML file that CODESEARCH_CONFIG names. It says where secrets are, and never holds one."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
+
+import yaml
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from codesearch.errors import FailedPreconditionError, InvalidArgumentError
+
+HostType = Literal["github", "gitlab", "gitea", "gitee", "git"]
+
+
+def _beside_config(path: Path, info: ValidationInfo) -> Path:
+    folder: Path = (info.context or {}).get("folder", Path())
+    return (folder / path.expanduser()).absolute()
+
+
+def _server_url(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid:
+        raise ValueError("must be an http or https address, such as https://git.example.com")
+    if any(mark in url for mark in "@?#"):
+        raise ValueError("must hold no credentials or query: use token_file or token_env")
+    return parts.geturl().rstrip("/")
+
+
+ConfigPath = Annotated[Path, AfterValidator(_beside_config)]
+ServerUrl = Annotated[str, AfterValidator(_server_url)]
+Name = Annotated[str, Field(min_length=1)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, hide_input_in_errors=True, str_strip_whitespace=True, coerce_numbers_to_str=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_means_default(cls, data: object) -> object:
+        """A key whose entries are all commented out reads as null."""
+        if not isinstance(data, dict):
+            return data
+        return {key: value for key, value in data.items() if value is not None or key not in cls.model_fields}
+
+
+class HostConfig(Section):
+    name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$")
+    type: HostType
+    url: ServerUrl
+    api_url: ServerUrl | None = None
+    ssh_host: Annotated[str, Field(pattern=r"^\w[\w.-]*$")] | None = None
+
+    user_name: Name | None = None
+    token_file: ConfigPath | None = None
+    token_env: Name | None = None
+    webhook_secret_file: ConfigPath | None = None
+    webhook_secret_env: Name | None = None
+    ssh_key_file: ConfigPath | None = None
+    known_hosts_file: ConfigPath | None = None
+    ca_file: ConfigPath | None = None
+
+    organisations: list[Name] = Field(default=[], validation_alias=AliasChoices("organisations", "organizations"))
+    groups: list[Name] = []
+    users: list[Name] = []
+    include: list[Name] = []
+    exclude: list[Name] = []
+    archived: bool = False
+    forks: bool = False
+    branches: list[Name] = []
+    clone: Literal["https", "ssh"] = "https"
+    poll_seconds: float = Field(default=300, gt=0)
+    online_search: bool = False
+    sync_permissions: bool = False
+
+    @model_validator(mode="after")
+    def _check_combinations(self) -> Self:
+        if self.token_file and self.token_env:
+            raise ValueError("give token_file or token_env, not both")
+        if self.webhook_secret_file and self.webhook_secret_env:
+            raise ValueError("give webhook_secret_file or webhook_secret_env, not both")
+        if self.type == "git" and (self.owners or self.sync_permissions):
+            raise ValueError("type git has no API: organisations, groups, users and sync_permissions need another type")
+        if self.online_search and self.type not in ("github", "gitlab"):
+            raise ValueError("online_search needs type github or gitlab: the others have no code search API")
+        return self
+
+    @property
+    def owners(self) -> list[str]:
+        """Everyone whose repositories are discovered. Empty when the host is there for its credentials."""
+        return [*self.organisations, *self.groups, *self.users]
+
+    def token(self) -> str:
+        """The access token as it is now, or "" when none is configured."""
+        return read_secret(self.token_file, self.token_env, f"Host {self.name}: token")
+
+    def webhook_secret(self) -> str:
+        return read_secret(self.webhook_secret_file, self.webhook_secret_env, f"Host {self.name}: webhook_secret")
+
+
+class Config(Section):
+    hosts: list[HostConfig] = []
+    web_allow_list: list[Name] = []
+
+    @field_validator("hosts")
+    @classmethod
+    def _check_names(cls, hosts: list[HostConfig]) -> list[HostConfig]:
+        names = [host.name for host in hosts]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"two hosts are named {repeated[0]}")
+        return hosts
+
+    @field_validator("web_allow_list")
+    @classmethod
+    def _check_allow_list(cls, entries: list[str]) -> list[str]:
+        if any("/" in entry or "@" in entry for entry in entries):
+            raise ValueError("entries are host names, such as wiki.example.com, *.example.com or wiki:8080")
+        return entries
+
+
+def load_config(path: Path | None) -> Config:
+    if path is None:
+        return Config()
+    try:
+        data = yaml.safe_load(path.read_bytes())
+    except OSError as error:
+        raise InvalidArgumentError(f"{path}: {error.strerror}") from None
+    except (yaml.YAMLError, ValueError) as error:
+        # The parser's own message quotes the line, which may hold a pasted secret.
+        mark = getattr(error, "problem_mark", None)
+        where = f"at line {mark.line + 1}, column {mark.column + 1}" if mark else "in UTF-8"
+        raise InvalidArgumentError(f"{path}: not valid YAML {where}") from None
+    try:
+        return Config.model_validate({} if data is None else data, context={"folder": path.parent})
+    except ValidationError as error:
+        problems = "; ".join(_describe(problem["loc"], problem["type"], problem["msg"]) for problem in error.errors())
+        raise InvalidArgumentError(f"{path}: {problems}") from None
+
+
+def read_secret(file: Path | None, variable: str | None, setting: str) -> str:
+    """Read a secret afresh, so that rotation needs no restart.
+
+    Errors leave out the file's and the variable's name, in case the secret itself was pasted there.
+    """
+    if file:
+        source = f"{setting}_file"
+        try:
+            secret = file.read_text(encoding="utf-8-sig").strip()
+        except OSError as error:
+            raise FailedPreconditionError(f"{source} cannot be read: {error.strerror}") from None
+        except UnicodeError:
+            raise FailedPreconditionError(f"{source} is not UTF-8 text") from None
+    elif variable:
+        source = f"{setting}_env"
+        secret = os.environ.get(variable, "").strip()
+    else:
+        return ""
+    if not secret or not secret.isprintable():
+        raise FailedPreconditionError(f"{source} must lead to one line of text, but it is unset, empty or longer")
+    return secret
+
+
+def _describe(location: tuple[int | str, ...], kind: str, message: str) -> str:
+    key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).lstrip(".")
+    if kind == "extra_forbidden":
+        is_secret = location[-1] in ("token", "webhook_secret")
+        message = f"secrets stay out of this file: use {location[-1]}_file or _env" if is_secret else "unknown key"
+    return f"{key or 'top level'}: {message.removeprefix('Value error, ')}"

@@ -1,0 +1,221 @@
+"""What all hosts share. On its own, Host is a plain git server: credentials and nothing more."""
+
+import hashlib
+import hmac
+import json
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from fnmatch import fnmatchcase
+from typing import ClassVar
+from urllib.parse import parse_qs, quote, urlsplit
+
+import httpx
+
+from codesearch.config_file import HostConfig
+from codesearch.errors import (
+    CodesearchError,
+    FailedPreconditionError,
+    InvalidArgumentError,
+    NotFoundError,
+    UnauthenticatedError,
+    UnavailableError,
+)
+from codesearch.hosts.api import Api, Json, Params
+from codesearch.hosts.records import HostedRepository, OnlineHit, Push, Visibility
+from codesearch.repo_urls import RepoLocation, parse_repo_url, server_key
+
+log = logging.getLogger(__name__)
+
+MAX_ONLINE_HITS = 100
+BRANCH_PREFIX = "refs/heads/"
+_WRONG_SHAPE = (AttributeError, LookupError, TypeError, ValueError)
+
+
+class Host:
+    api_path: ClassVar[str] = ""
+    token_scheme: ClassVar[str] = "Bearer"
+    git_user: ClassVar[str] = "oauth2"
+    page_size: ClassVar[Params] = {"per_page": 100}
+    # What stands between a repository's address and the ref in a link. The first is the one we write.
+    link_markers: ClassVar[tuple[str, ...]] = ()
+    nested_owners: ClassVar[bool] = False
+
+    def __init__(self, config: HostConfig) -> None:
+        self.config = config
+        self.name = config.name
+        self.type = config.type
+        self.server_key = server_key(config.url)
+        self._ssh_hosts = {urlsplit(config.url).hostname, (config.ssh_host or "").lower()}
+        self._api = Api(config, config.api_url or self._default_api_url(), self.token_scheme)
+
+    def full_name(self, location: RepoLocation) -> str | None:
+        """The repository's owner/name here, or None when it lives elsewhere."""
+        if location.is_ssh:
+            return location.path if location.host in self._ssh_hosts else None
+        if location.host and location.key.startswith(self.server_key):
+            return location.key.removeprefix(self.server_key)
+        return None
+
+    def owns(self, full_name: str) -> bool:
+        """Whether the repository belongs to one of the configured organisations, groups or users."""
+        return full_name.lower().startswith(tuple(f"{owner.lower()}/" for owner in self.config.owners))
+
+    def selects(self, full_name: str) -> bool:
+        """Whether the include and exclude patterns let the repository through."""
+        included = not self.config.include or _matches(full_name, self.config.include)
+        return included and not _matches(full_name, self.config.exclude)
+
+    def web_url(self, full_name: str, commit: str, path: bytes, start_row: int, end_row: int) -> str:
+        if not self.link_markers:
+            return ""
+        page = f"{self.config.url}/{quote(full_name)}/{self.link_markers[0]}/{quote(commit)}/{quote(path)}"
+        return page + self._line_anchor(path, start_row, max(start_row, end_row)) if start_row else page
+
+    async def list_repositories(self) -> list[HostedRepository]:
+        """All that the configuration selects, by name. Any failure raises UnavailableError: no list is partial."""
+        found: dict[int, HostedRepository] = {}
+        with self._reading_reply():
+            for item in await self._list():
+                repository = self._repository(item)
+                found[repository.id] = repository
+        return sorted(filter(self._wanted, found.values()), key=lambda repository: repository.full_name)
+
+    async def visibility(self, location: RepoLocation) -> Visibility:
+        """Raises NotFoundError when the token cannot see the repository, and UnavailableError when the host fails."""
+        with self._reading_reply():
+            return await self._visibility(self._require_name(location))
+
+    async def may_read(self, user_name: str, location: RepoLocation) -> bool:
+        """Whether the host lets this account read the repository's code. Any doubt is a no."""
+        if not user_name.strip(". ") or not user_name.isprintable():
+            return False
+        try:
+            with self._reading_reply():
+                return await self._may_read(user_name, self._require_name(location))
+        except NotFoundError:
+            return False
+        except CodesearchError as error:
+            log.warning("Access to %s is denied, because it could not be checked: %s", location.url, error)
+            return False
+
+    async def search_code(self, query: str, limit: int) -> list[OnlineHit]:
+        """Search as the token's owner, who may see more than the person asking: the caller must filter."""
+        with self._reading_reply():
+            return await self._search(query, max(1, min(limit, MAX_ONLINE_HITS))) if query.strip() else []
+
+    def read_push(self, headers: Mapping[str, str], body: bytes) -> Push | None:
+        """Verify a webhook delivery. None for pings, tags and other events."""
+        try:
+            secret = self.config.webhook_secret()
+        except FailedPreconditionError as error:
+            log.warning("A webhook was refused: %s", error)
+            secret = ""
+        headers = {name.lower(): value for name, value in headers.items()}
+        if not secret or not self._is_authentic(headers, body, secret):
+            raise UnauthenticatedError(f"The webhook does not match a secret configured for host {self.name}")
+        try:
+            return self._push(headers, json.loads(json_payload(body)))
+        except (*_WRONG_SHAPE, RecursionError):
+            raise InvalidArgumentError(f"The webhook's body is not a {self.type} event in JSON") from None
+
+    async def aclose(self) -> None:
+        await self._api.aclose()
+
+    # What each kind of host fills in.
+
+    def _default_api_url(self) -> str:
+        return self.config.url + self.api_path
+
+    def _line_anchor(self, path: bytes, start_row: int, end_row: int) -> str:
+        return f"#L{start_row}" if start_row == end_row else f"#L{start_row}-L{end_row}"
+
+    async def _list(self) -> list[Json]:
+        return []
+
+    def _repository(self, item: Json) -> HostedRepository:
+        raise self._lacks("API")
+
+    async def _visibility(self, full_name: str) -> Visibility:
+        return "private"
+
+    async def _may_read(self, user_name: str, full_name: str) -> bool:
+        return False
+
+    async def _search(self, query: str, limit: int) -> list[OnlineHit]:
+        raise self._lacks("code search API")
+
+    def _is_authentic(self, headers: Mapping[str, str], body: bytes, secret: str) -> bool:
+        return False
+
+    def _push(self, headers: Mapping[str, str], event: Json) -> Push | None:
+        return None
+
+    def _has_next_page(self, response: httpx.Response, page: int) -> bool:
+        return "next" in response.links
+
+    # What they build on.
+
+    async def _pages(self, path: str, **params: str) -> list[Json]:
+        return await self._api.get_all(path, {**self.page_size, **params}, self._has_next_page)
+
+    async def _existing(self, path: str) -> Json:
+        item = await self._api.find(path)
+        if item is None:
+            raise NotFoundError(f"Host {self.name} does not show this repository to the configured token")
+        return item
+
+    def _clone_url(self, item: Json, https_field: str, ssh_field: str) -> str:
+        return parse_repo_url(item[ssh_field if self.config.clone == "ssh" else https_field]).url
+
+    def _wanted(self, repository: HostedRepository) -> bool:
+        if (repository.archived and not self.config.archived) or (repository.fork and not self.config.forks):
+            return False
+        return self.selects(repository.full_name)
+
+    def _require_name(self, location: RepoLocation) -> str:
+        full_name = self.full_name(location)
+        # More parts would reach another API route.
+        if full_name is None or (self.api_path and not self.nested_owners and full_name.count("/") != 1):
+            raise NotFoundError(f"{location.url} is not a repository on host {self.name}")
+        return full_name
+
+    def _lacks(self, feature: str) -> FailedPreconditionError:
+        return FailedPreconditionError(f"Host {self.name} is of type {self.type}, which has no {feature}")
+
+    @contextmanager
+    def _reading_reply(self) -> Iterator[None]:
+        try:
+            yield
+        except (*_WRONG_SHAPE, InvalidArgumentError, httpx.InvalidURL) as error:
+            raise UnavailableError(f"Host {self.name} sent a reply that is not {self.type}'s API") from error
+
+
+def segment(text: str) -> str:
+    return quote(text, safe="")
+
+
+def same_secret(given: str, expected: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), expected.encode())
+
+
+def sign(key: bytes, message: bytes) -> bytes:
+    return hmac.digest(key, message, hashlib.sha256)
+
+
+def json_payload(body: bytes) -> bytes:
+    """The JSON of a delivery, which a webhook set to send forms wraps in a field."""
+    if not body.startswith(b"payload="):
+        return body
+    return parse_qs(body.decode(errors="replace")).get("payload", [""])[0].encode()
+
+
+def branch_push(event: Json, clone_url: str) -> Push | None:
+    if not event["ref"].startswith(BRANCH_PREFIX):
+        return None
+    deleted = set(event.get("after") or "") == {"0"}
+    return Push(parse_repo_url(clone_url), event["ref"].removeprefix(BRANCH_PREFIX), deleted)
+
+
+def _matches(full_name: str, patterns: list[str]) -> bool:
+    return any(fnmatchcase(full_name.lower(), pattern.lower()) for pattern in patterns)

@@ -1,0 +1,86 @@
+"""Gitea, and its fork Forgejo."""
+
+from collections.abc import Mapping
+from urllib.parse import quote
+
+import httpx
+
+from codesearch.hosts.api import Json, Params, RefusedError
+from codesearch.hosts.base import BRANCH_PREFIX, Host, branch_push, json_payload, same_secret, segment, sign
+from codesearch.hosts.records import HostedRepository, Push, Visibility
+from codesearch.repo_urls import parse_repo_url
+
+_PAGE_SIZE: Params = {"limit": 50}
+
+
+class Gitea(Host):
+    api_path = "/api/v1"
+    token_scheme = "token"
+    page_size = _PAGE_SIZE
+    link_markers = tuple(
+        f"{view}/{kind}" for view in ("src", "raw", "blame", "media") for kind in ("commit", "branch", "tag")
+    )
+
+    def _line_anchor(self, path: bytes, start_row: int, end_row: int) -> str:
+        return "?display=source" + super()._line_anchor(path, start_row, end_row)
+
+    async def _list(self) -> list[Json]:
+        items = []
+        for owner in self.config.organisations + self.config.groups:
+            items += await self._pages(f"/orgs/{segment(owner)}/repos")
+        for user in self.config.users:
+            items += await self._pages(f"/users/{segment(user)}/repos")
+        return [item for item in items if item.get("has_code", True)]
+
+    def _repository(self, item: Json) -> HostedRepository:
+        return HostedRepository(
+            id=int(item["id"]),
+            full_name=item["full_name"],
+            clone_url=self._clone_url(item, "clone_url", "ssh_url"),
+            default_branch=item.get("default_branch") or "",
+            visibility=_visibility(item),
+            archived=bool(item.get("archived")),
+            fork=bool(item.get("fork")),
+        )
+
+    async def _visibility(self, full_name: str) -> Visibility:
+        return _visibility(await self._existing(f"/repos/{quote(full_name)}"))
+
+    async def _may_read(self, user_name: str, full_name: str) -> bool:
+        # Asked as the user, of a route that needs the code unit. The collaborator route gives only the overall
+        # level, which says "read" for a team that may see issues and no code.
+        if await self._visibility(full_name) == "public":
+            return True
+        try:
+            await self._api.request(f"/repos/{quote(full_name)}/languages", headers={"Sudo": user_name})
+        except RefusedError as error:
+            if error.host_status not in (httpx.codes.FORBIDDEN, httpx.codes.NOT_FOUND):
+                raise
+            # The same refusal comes when the token is no administrator's. This call raises then, so it is logged.
+            await self._api.find("/version", headers={"Sudo": user_name})
+            return False
+        return True
+
+    def _is_authentic(self, headers: Mapping[str, str], body: bytes, secret: str) -> bool:
+        given = headers.get("x-gitea-signature") or headers.get("x-forgejo-signature", "")
+        return same_secret(given, sign(secret.encode(), json_payload(body)).hex())
+
+    def _push(self, headers: Mapping[str, str], event: Json) -> Push | None:
+        kind = headers.get("x-gitea-event") or headers.get("x-forgejo-event")
+        if kind not in ("push", "delete"):
+            return None
+        clone_url = self._clone_url(event["repository"], "clone_url", "ssh_url")
+        if kind == "push":
+            return branch_push(event, clone_url)
+        if event["ref_type"] != "branch":
+            return None
+        return Push(parse_repo_url(clone_url), event["ref"].removeprefix(BRANCH_PREFIX), deleted=True)
+
+
+def _visibility(item: Json) -> Visibility:
+    # A repository is no more visible than its owner. Gitea's own "internal" flag means that the owner is
+    # private, so that only members see it: to us that is private.
+    owner = item["owner"].get("visibility")
+    if item["private"] or item.get("internal"):
+        return "private"
+    return "public" if owner == "public" else "internal" if owner == "limited" else "private"

@@ -1,0 +1,131 @@
+"""GitHub and GitHub Enterprise Server."""
+
+import asyncio
+import base64
+import re
+from collections.abc import Mapping
+from urllib.parse import quote
+
+from codesearch.hosts.api import Json
+from codesearch.hosts.base import Host, branch_push, same_secret, segment, sign
+from codesearch.hosts.records import HostedRepository, OnlineHit, Push, Visibility, as_visibility
+
+PARALLEL_FETCHES = 8
+ROWS_WITHOUT_MATCH = 10
+_SCOPE_QUALIFIER = re.compile(r"\b(repo|org|user):", re.IGNORECASE)
+
+
+class GitHub(Host):
+    api_path = "/api/v3"
+    git_user = "x-access-token"
+    link_markers = ("blob", "tree", "raw", "blame")
+
+    def _default_api_url(self) -> str:
+        if self.server_key == "github.com/" or self.server_key.endswith(".ghe.com/"):
+            return f"https://api.{self.server_key.rstrip('/')}"
+        return super()._default_api_url()
+
+    def _line_anchor(self, path: bytes, start_row: int, end_row: int) -> str:
+        source_view = "?plain=1" if path.lower().endswith((b".md", b".markdown", b".rst", b".adoc")) else ""
+        return source_view + super()._line_anchor(path, start_row, end_row)
+
+    async def _list(self) -> list[Json]:
+        items = []
+        for owner in self.config.organisations + self.config.groups:
+            items += await self._pages(f"/orgs/{segment(owner)}/repos", sort="created", direction="asc")
+        for user in self.config.users:
+            items += await self._pages(f"/users/{segment(user)}/repos", sort="created", direction="asc")
+        if self.config.users and self.config.token():
+            # A user's own listing holds only what is public.
+            users = {user.lower() for user in self.config.users}
+            reachable = await self._pages("/user/repos", affiliation="owner,collaborator")
+            items += [item for item in reachable if item["full_name"].partition("/")[0].lower() in users]
+        return items
+
+    def _repository(self, item: Json) -> HostedRepository:
+        return HostedRepository(
+            id=int(item["id"]),
+            full_name=item["full_name"],
+            clone_url=self._clone_url(item, "clone_url", "ssh_url"),
+            default_branch=item.get("default_branch") or "",
+            visibility=as_visibility(item.get("visibility") or ("public" if item.get("private") is False else None)),
+            archived=bool(item.get("archived")),
+            fork=bool(item.get("fork")),
+        )
+
+    async def _describe(self, full_name: str) -> HostedRepository:
+        return self._repository(await self._existing(f"/repos/{quote(full_name)}"))
+
+    async def _visibility(self, full_name: str) -> Visibility:
+        return (await self._describe(full_name)).visibility
+
+    async def _may_read(self, user_name: str, full_name: str) -> bool:
+        if await self._visibility(full_name) == "public":
+            return True
+        grant = await self._existing(f"/repos/{quote(full_name)}/collaborators/{segment(user_name)}/permission")
+        return grant["permission"] in ("read", "write", "admin")
+
+    async def _search(self, query: str, limit: int) -> list[OnlineHit]:
+        scope = [f"org:{owner}" for owner in self.config.organisations + self.config.groups]
+        scope += [f"user:{user}" for user in self.config.users]
+        terms = _SCOPE_QUALIFIER.sub(r"\1 ", query) if scope else query
+        found = await self._api.get(
+            "/search/code",
+            {"q": " ".join([terms, *scope]), "per_page": limit},
+            {"Accept": "application/vnd.github.text-match+json"},
+        )
+        items = [item for item in found["items"][:limit] if self._in_scope(item["repository"]["full_name"])]
+        names = dict.fromkeys(item["repository"]["full_name"] for item in items)
+        slots = asyncio.Semaphore(PARALLEL_FETCHES)
+
+        async def fetch(path: str) -> Json | None:
+            async with slots:
+                return await self._api.find(path)
+
+        # Results carry neither line numbers nor a branch, so each file and repository is looked up.
+        paths = [f"/repos/{quote(name)}" for name in names] + [_blob_path(item) for item in items]
+        replies = await asyncio.gather(*map(fetch, paths))
+        repositories = {name: self._repository(reply) for name, reply in zip(names, replies, strict=False) if reply}
+        return [
+            _hit(item, repository, base64.b64decode(blob["content"]).decode("utf-8-sig", errors="replace"))
+            for item, blob in zip(items, replies[len(names) :], strict=True)
+            if blob and (repository := repositories.get(item["repository"]["full_name"]))
+        ]
+
+    def _in_scope(self, full_name: str) -> bool:
+        return not self.config.owners or self.owns(full_name)
+
+    def _is_authentic(self, headers: Mapping[str, str], body: bytes, secret: str) -> bool:
+        return same_secret(headers.get("x-hub-signature-256", ""), "sha256=" + sign(secret.encode(), body).hex())
+
+    def _push(self, headers: Mapping[str, str], event: Json) -> Push | None:
+        if headers.get("x-github-event") != "push":
+            return None
+        return branch_push(event, self._clone_url(event["repository"], "clone_url", "ssh_url"))
+
+
+def _blob_path(item: Json) -> str:
+    return f"/repos/{quote(item['repository']['full_name'])}/git/blobs/{segment(item['sha'])}"
+
+
+def _hit(item: Json, repository: HostedRepository, text: str) -> OnlineHit:
+    text = text.replace("\r\n", "\n")
+    lines = text.removesuffix("\n").split("\n")
+    start_row, end_row = 1, min(len(lines), ROWS_WITHOUT_MATCH)
+    for match in item.get("text_matches", []):
+        fragment = match["fragment"].replace("\r\n", "\n").strip("\n")
+        if match.get("property") == "content" and (offset := text.find(fragment)) >= 0:
+            start_row = text.count("\n", 0, offset) + 1
+            end_row = start_row + fragment.count("\n")
+            break
+    return OnlineHit(
+        repo_url=repository.clone_url,
+        repo_name=repository.location.name,
+        visibility=repository.visibility,
+        branch=repository.default_branch,
+        path=item["path"],
+        start_row=start_row,
+        end_row=end_row,
+        code="\n".join(lines[start_row - 1 : end_row]),
+        web_url=f"{item['html_url']}#L{start_row}-L{end_row}",
+    )

@@ -1,0 +1,130 @@
+"""GitLab, hosted or self-managed."""
+
+import base64
+import binascii
+import time
+from collections.abc import Mapping
+from itertools import zip_longest
+
+import httpx
+
+from codesearch.errors import FailedPreconditionError
+from codesearch.hosts.api import Json, RefusedError
+from codesearch.hosts.base import Host, branch_push, same_secret, segment, sign
+from codesearch.hosts.records import HostedRepository, OnlineHit, Push, Visibility, as_visibility
+
+REPORTER = 20  # the lowest role that reads private code
+SIGNATURE_LIFE_SECONDS = 3600
+
+
+class GitLab(Host):
+    api_path = "/api/v4"
+    link_markers = ("-/blob", "-/tree", "-/raw", "-/blame", "blob", "tree", "raw")
+    nested_owners = True
+
+    def _line_anchor(self, path: bytes, start_row: int, end_row: int) -> str:
+        source_view = "?plain=1" if path.lower().endswith((b".md", b".markdown", b".rst", b".adoc")) else ""
+        return source_view + (f"#L{start_row}" if start_row == end_row else f"#L{start_row}-{end_row}")
+
+    def _has_next_page(self, response: httpx.Response, page: int) -> bool:
+        return "next" in response.links or bool(response.headers.get("x-next-page"))
+
+    async def _list(self) -> list[Json]:
+        # Oldest first, so that a project created meanwhile shifts no page.
+        order = {"order_by": "id", "sort": "asc"}
+        items = []
+        for group in self.config.organisations + self.config.groups:
+            path = f"/groups/{segment(group)}/projects"
+            items += await self._pages(path, include_subgroups="true", with_shared="false", **order)
+        for user in self.config.users:
+            items += await self._pages(f"/users/{segment(user)}/projects", **order)
+        return [item for item in items if item.get("repository_access_level") != "disabled"]
+
+    def _repository(self, item: Json) -> HostedRepository:
+        # A public project can keep its code for members.
+        members_only = item.get("repository_access_level", "enabled") != "enabled"
+        return HostedRepository(
+            id=int(item["id"]),
+            full_name=item["path_with_namespace"],
+            clone_url=self._clone_url(item, "http_url_to_repo", "ssh_url_to_repo"),
+            default_branch=item.get("default_branch") or "",
+            visibility="private" if members_only else as_visibility(item.get("visibility")),
+            archived=bool(item.get("archived")),
+            fork=bool(item.get("forked_from_project")),
+        )
+
+    async def _describe(self, name_or_id: str) -> HostedRepository:
+        return self._repository(await self._existing(f"/projects/{segment(name_or_id)}"))
+
+    async def _visibility(self, full_name: str) -> Visibility:
+        return (await self._describe(full_name)).visibility
+
+    async def _may_read(self, user_name: str, full_name: str) -> bool:
+        project = await self._describe(full_name)
+        if project.visibility == "public":
+            return True
+        users = await self._api.get("/users", {"username": user_name})
+        user = next((user for user in users if user["username"].lower() == user_name.lower()), None)
+        if user is None or user["state"] != "active":
+            return False
+        # Only an administrator's token is told who is external. Without that, membership decides.
+        if project.visibility == "internal" and user.get("external") is False:
+            return True
+        member = await self._existing(f"/projects/{project.id}/members/all/{int(user['id'])}")
+        return bool(member["access_level"] >= REPORTER and member.get("membership_state", "active") == "active")
+
+    async def _search(self, query: str, limit: int) -> list[OnlineHit]:
+        groups = self.config.organisations + self.config.groups
+        paths = [f"/groups/{segment(group)}/search" for group in groups] if groups else ["/search"]
+        rankings = [await self._search_at(path, query, limit) for path in paths]
+        blobs = [blob for rank in zip_longest(*rankings) for blob in rank if blob][:limit]
+        projects = {id_: await self._describe(str(id_)) for id_ in {blob["project_id"] for blob in blobs}}
+        return [self._hit(blob, projects[blob["project_id"]]) for blob in blobs]
+
+    async def _search_at(self, path: str, query: str, limit: int) -> Json:
+        try:
+            return await self._api.get(path, {"scope": "blobs", "search": query, "per_page": limit})
+        except RefusedError as error:
+            if error.host_status != httpx.codes.BAD_REQUEST:
+                raise
+            raise FailedPreconditionError(
+                f"Host {self.name} refused the search: GitLab needs advanced or exact code search to be switched on"
+            ) from None
+
+    def _hit(self, blob: Json, project: HostedRepository) -> OnlineHit:
+        code = blob["data"].replace("\r\n", "\n").removesuffix("\n")
+        start_row = int(blob["startline"])
+        end_row = start_row + code.count("\n")
+        return OnlineHit(
+            repo_url=project.clone_url,
+            repo_name=project.location.name,
+            visibility=project.visibility,
+            branch=blob["ref"],
+            path=blob["path"],
+            start_row=start_row,
+            end_row=end_row,
+            code=code,
+            web_url=self.web_url(project.full_name, blob["ref"], blob["path"].encode(), start_row, end_row),
+        )
+
+    def _is_authentic(self, headers: Mapping[str, str], body: bytes, secret: str) -> bool:
+        return same_secret(headers.get("x-gitlab-token", ""), secret) or _is_signed(headers, body, secret)
+
+    def _push(self, headers: Mapping[str, str], event: Json) -> Push | None:
+        # System hooks carry the same body under another event header.
+        if event.get("object_kind") != "push":
+            return None
+        return branch_push(event, self._clone_url(event["project"], "git_http_url", "git_ssh_url"))
+
+
+def _is_signed(headers: Mapping[str, str], body: bytes, secret: str) -> bool:
+    timestamp = headers.get("webhook-timestamp", "")
+    try:
+        key = base64.b64decode(secret.removeprefix("whsec_"), validate=True)
+        age = abs(time.time() - int(timestamp))
+    except (binascii.Error, ValueError, OverflowError):
+        return False
+    message = f"{headers.get('webhook-id', '')}.{timestamp}.".encode(errors="replace") + body
+    expected = "v1," + base64.b64encode(sign(key, message)).decode()
+    signatures = headers.get("webhook-signature", "").split()
+    return bool(key) and age <= SIGNATURE_LIFE_SECONDS and any(same_secret(given, expected) for given in signatures)
