@@ -1,0 +1,94 @@
+"""Runs a prepared model on the CPU with ONNX Runtime."""
+
+import contextlib
+import ctypes
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from codesearch.encoder import cache
+from codesearch.encoder.interface import EncoderSettings, clip
+from codesearch.errors import UnavailableError
+
+_BATCH_TOKENS = 256  # a larger batch's activations fall out of the CPU's cache
+_CHARACTERS_PER_TOKEN = 16  # generous: code averages about four
+
+
+class LocalEncoder:
+    def __init__(self, folder: Path, card: cache.Card, threads: int) -> None:
+        self.id = card.id
+        self._card = card
+        self._tokenizer = Tokenizer.from_file(str(folder / cache.TOKENIZER))
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._tokenizer.encode_special_tokens = True  # "<|endoftext|>" in a source file is only text
+        _release_freed_memory()
+        self._session = _open_session(folder / cache.GRAPH, threads)
+        self._input_names = [value.name for value in self._session.get_inputs()]
+        self._output_name = self._session.get_outputs()[0].name
+        self.dimensions: int = self._run([self.tokenize("dimensions", 8)]).shape[1]
+        _release_freed_memory()
+
+    def encode(self, texts: Sequence[str], max_tokens: int) -> NDArray[np.float32]:
+        tokens = [self.tokenize(text, max_tokens) for text in texts]
+        vectors = np.empty((len(texts), self.dimensions), np.float32)
+        for rows in _batches(tokens):
+            vectors[rows] = self._run([tokens[row] for row in rows])
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        return vectors
+
+    def tokenize(self, text: str, max_tokens: int) -> list[int]:
+        """Return the ids the model reads; its start and end markers count towards `max_tokens`."""
+        markers = self._tokenizer.num_special_tokens_to_add(False)
+        room = max(1, min(max_tokens, self._card.max_tokens) - markers)
+        encoding = self._tokenizer.encode(clip(text, room * _CHARACTERS_PER_TOKEN), add_special_tokens=False)
+        encoding.truncate(room)
+        return list(self._tokenizer.post_process(encoding).ids)
+
+    def _run(self, batch: list[list[int]]) -> NDArray[np.float32]:
+        ids = np.array(batch, np.int64)
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        (states,) = self._session.run([self._output_name], {name: inputs[name] for name in self._input_names})
+        return np.asarray(states[:, 0] if self._card.pooling == "cls" else states.mean(axis=1), np.float32)
+
+
+def load_local(settings: EncoderSettings, threads: int) -> LocalEncoder:
+    try:
+        return LocalEncoder(*cache.prepare(settings.model, settings.model_cache), threads)
+    except Exception as error:  # the hub client, tokenizers and ONNX Runtime share no narrower base
+        raise UnavailableError(f"cannot load the embedding model {settings.model}: {error}") from error
+
+
+def _batches(tokens: list[list[int]]) -> Iterator[list[int]]:
+    """Group the rows of equal length: no work goes into padding, and no text can affect another."""
+    rows_by_length = defaultdict(list)
+    for row, ids in enumerate(tokens):
+        rows_by_length[len(ids)].append(row)
+    for length, rows in rows_by_length.items():
+        size = max(1, _BATCH_TOKENS // length)
+        for start in range(0, len(rows), size):
+            yield rows[start : start + size]
+
+
+def _open_session(graph: Path, threads: int) -> Any:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read when the library loads
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = max(1, threads)
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.enable_mem_pattern = False  # it would keep a plan for every batch shape
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+def _release_freed_memory() -> None:
+    """Parsing a large vocabulary leaves about 160 MB of freed heap that glibc would otherwise keep."""
+    with contextlib.suppress(AttributeError):
+        ctypes.CDLL(None).malloc_trim(0)
