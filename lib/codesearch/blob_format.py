@@ -1,0 +1,64 @@
+"""How blobs are named and encoded: a versioned header, then a protobuf message under zstd with a checksum."""
+
+import secrets
+from typing import TypeVar
+
+import numpy as np
+import zstandard
+from google.protobuf.message import DecodeError, Message
+from numpy.typing import NDArray
+
+from codesearch.errors import FailedPreconditionError
+from codesearch.storage.v1.storage_pb2 import VectorPack
+from codesearch.stores.interfaces import MissingBlobError
+
+Record = TypeVar("Record", bound=Message)
+Ids = NDArray[np.uint64]
+Vectors = NDArray[np.float32]
+
+_MAGIC = b"CSB"
+_VERSION = 1
+
+
+class DamagedBlobError(MissingBlobError):
+    """As good as missing."""
+
+
+def new_blob_name(incarnation: str, kind: str) -> str:
+    """Never reused, so deleting an unused blob cannot race with another job that wants the same content."""
+    return f"{incarnation}-{kind}-{secrets.token_hex(8)}"
+
+
+def incarnation_of(blob_name: str) -> str:
+    return blob_name.partition("-")[0]
+
+
+def encode_blob(record: Message) -> bytes:
+    compressed = zstandard.ZstdCompressor(level=3, write_checksum=True).compress(record.SerializeToString())
+    return _MAGIC + bytes([_VERSION]) + compressed
+
+
+def decode_blob(kind: type[Record], data: bytes) -> Record:
+    if len(data) <= len(_MAGIC) or not data.startswith(_MAGIC):
+        raise DamagedBlobError(f"a {kind.__name__} blob has no header")
+    if (version := data[len(_MAGIC)]) > _VERSION:
+        raise FailedPreconditionError(f"A blob is in format {version}, and this release reads up to {_VERSION}")
+    try:
+        return kind.FromString(zstandard.decompress(data[len(_MAGIC) + 1 :]))
+    except (zstandard.ZstdError, DecodeError) as error:
+        raise DamagedBlobError(f"a {kind.__name__} blob is damaged: {error}") from None
+
+
+def read_ids(data: bytes) -> Ids:
+    return np.frombuffer(data, "<u8")
+
+
+def encode_vectors(ids: Ids, vectors: Vectors) -> bytes:
+    ids, rows = np.unique(ids, return_index=True)
+    values = vectors[rows].astype("<f2")
+    return encode_blob(VectorPack(dimensions=values.shape[1], ids=ids.astype("<u8").tobytes(), values=values.tobytes()))
+
+
+def decode_vectors(data: bytes) -> tuple[Ids, Vectors]:
+    pack = decode_blob(VectorPack, data)
+    return read_ids(pack.ids), np.frombuffer(pack.values, "<f2").reshape(-1, pack.dimensions).astype(np.float32)

@@ -1,0 +1,93 @@
+"""Every setting. Each is read from the variable CODESEARCH_<NAME>."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from codesearch.encoder import EncoderSettings
+from codesearch.errors import InvalidArgumentError
+
+Port = Annotated[int, Field(ge=0, le=65535)]
+Seconds = Annotated[float, Field(gt=0)]
+
+
+def _default_data() -> Path:
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share") / "codesearch"
+
+
+class Settings(BaseSettings, EncoderSettings):
+    model_config = SettingsConfigDict(env_prefix="CODESEARCH_", env_ignore_empty=True)
+
+    data: Path = Field(default_factory=_default_data, description="Data folder (default: ~/.local/share/codesearch).")
+    config: Path | None = Field(default=None, description="The YAML file of git hosts and access rules.")
+
+    host: str = Field(default="127.0.0.1", description="Address to listen on.")
+    port: Port = Field(default=8080, description="The gateway's HTTP port.")
+    grpc_port: Port = Field(default=50051, description="The agent's gRPC port.")
+    ops_port: Port | None = Field(default=None, description="Port for /healthz, /readyz and /metrics.")
+    agent_address: str = Field(
+        default="127.0.0.1:50051", description="Where the gateway finds agents; dns:///name:port balances over many."
+    )
+    drain_seconds: float = Field(default=0, ge=0, description="How long to go on serving, unready, after SIGTERM.")
+
+    nats_url: str = Field(default="nats://127.0.0.1:4222", description="NATS servers, separated by commas.")
+    nats_replicas: int = Field(default=1, ge=1, le=5, description="Copies of each stream in a NATS cluster.")
+    nats_user: str | None = Field(default=None, description="NATS user name.")
+    nats_password: SecretStr | None = Field(default=None, description="NATS password.")
+    nats_ca_file: Path | None = Field(default=None, description="CA that signed NATS's certificate; turns TLS on.")
+    chroma_url: str = Field(default="http://127.0.0.1:8000", description="The Chroma server.")
+
+    allow_local_repos: bool = Field(
+        default=False, description="Accept local paths and any git host as repositories. `codesearch up` does."
+    )
+    encodings: Annotated[tuple[str, ...], NoDecode] = Field(
+        default=("utf_8", "gb18030", "utf_16", "cp1252"), description="Encodings a file may be in, separated by commas."
+    )
+    max_file_bytes: int = Field(default=4 * 2**20, gt=0, description="Larger files are skipped.")
+    max_repo_files: int = Field(default=500_000, gt=0, description="A repository with more files fails.")
+    max_repo_bytes: int = Field(default=8 * 2**30, gt=0, description="A repository with more bytes to index fails.")
+
+    workers: int = Field(default=0, ge=0, description="Cores that indexing may use; 0 is all, up to 8.")
+    poll_seconds: Seconds = Field(default=60, description="How often repositories on no configured host are polled.")
+    git_timeout_seconds: Seconds = Field(default=1800, description="Longest a fetch may take.")
+    git_idle_seconds: Seconds = Field(default=60, description="Longest a git remote may stay silent.")
+    lease_seconds: Seconds = Field(default=30, description="How long a silent indexer keeps its work.")
+    sweep_seconds: Seconds = Field(default=5, description="How often indexers look for work that no event named.")
+    retry_seconds: Seconds = Field(default=10, description="First wait after a failure; it doubles, up to an hour.")
+    garbage_seconds: Seconds = Field(default=300, description="How long unused blobs are kept for slow readers.")
+
+    log_format: Literal["json", "text"] = Field(default="json", description="`codesearch up` uses text.")
+    log_level: Literal["debug", "info", "warning", "error"] = Field(default="info", description="Least level logged.")
+
+    @field_validator("encodings", mode="before")
+    @classmethod
+    def _split_encodings(cls, value: object) -> object:
+        return [name.strip() for name in value.split(",")] if isinstance(value, str) else value
+
+    @field_validator("encodings")
+    @classmethod
+    def _check_encodings(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        for name in names:
+            try:
+                "".encode(name)
+            except LookupError:
+                raise ValueError(f"unknown encoding {name!r}") from None
+        return names
+
+    @property
+    def cores(self) -> int:
+        available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return self.workers or min(available, 8)
+
+
+def load_settings(**overrides: Any) -> Settings:
+    """Read the environment. An override of None is no override."""
+    try:
+        return Settings(**{name: value for name, value in overrides.items() if value is not None})
+    except ValidationError as error:
+        # Pydantic's own message quotes the value, which may be a secret.
+        problems = (f"CODESEARCH_{str(problem['loc'][0]).upper()}: {problem['msg']}" for problem in error.errors())
+        raise InvalidArgumentError("; ".join(problems)) from None

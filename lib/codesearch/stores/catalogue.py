@@ -1,0 +1,87 @@
+"""What should be indexed and what has been: the one source of truth."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Any, Self
+
+from codesearch.errors import FailedPreconditionError
+from codesearch.storage.v1 import storage_pb2 as stored
+from codesearch.stores.interfaces import ConflictError, Entry, KeyValues
+from codesearch.stores.table import Record, Table
+from codesearch.tasks import background, repeat
+
+FORMAT_VERSION = 1
+_FORMAT_KEY = "format"
+ACTIVE = "active"
+
+
+class Catalogue:
+    def __init__(self, store: KeyValues) -> None:
+        self.store = store
+        self._tables: dict[str, Table[Any]] = {}
+        self._revisions: dict[str, int] = {}
+        self._caught_up = asyncio.Event()
+
+        self.repositories = self._table("repository", stored.Repository)
+        self.progress = self._table("progress", stored.Progress)
+        self.leases = self._table("lease", stored.Lease)
+        self.discovery_requests = self._table("discovery", stored.DiscoveryRequest)
+        self.encoder = self._table("encoder", stored.ActiveEncoder)
+        self.vector_spaces = self._table("space", stored.VectorSpace)
+        self.vector_sets = self._table("vectors", stored.VectorSet)
+
+    @property
+    def active_encoder(self) -> stored.ActiveEncoder:
+        return self.encoder.known.get(ACTIVE) or stored.ActiveEncoder()
+
+    @asynccontextmanager
+    async def following(self) -> AsyncIterator[Self]:
+        """Keep every table's `known` fresh. While the store is out of reach, they keep what they last saw."""
+        async with background(repeat("Following the catalogue", self._follow, 0)):
+            await self._caught_up.wait()
+            await self._check_format()
+            yield self
+
+    def _table(self, name: str, kind: type[Record]) -> Table[Record]:
+        table = self._tables[name] = Table(name, kind, self.store, self._apply)
+        return table
+
+    async def _check_format(self) -> None:
+        entry = await self.store.get(_FORMAT_KEY)
+        if entry is None:
+            with suppress(ConflictError):
+                await self.store.write(_FORMAT_KEY, str(FORMAT_VERSION).encode(), 0)
+        elif (version := int(entry.value or 0)) > FORMAT_VERSION:
+            raise FailedPreconditionError(
+                f"The data is in format {version}, and this release reads up to {FORMAT_VERSION}: upgrade codesearch"
+            )
+
+    async def _follow(self) -> None:
+        self._revisions = {}
+        is_first = True
+        async for entries in self.store.watch():
+            if is_first:
+                self._forget_all_but({entry.key for entry in entries} | self._revisions.keys())
+                is_first = False
+            for entry in entries:
+                self._apply(entry)
+            self._caught_up.set()
+
+    def _forget_all_but(self, keys: set[str]) -> None:
+        for name, table in self._tables.items():
+            for key in [key for key in table.known if f"{name}.{key}" not in keys]:
+                table.remember(key, None)
+
+    def _apply(self, entry: Entry) -> None:
+        # Our own writes arrive twice, and the second time may be after a later one.
+        if entry.revision <= self._revisions.get(entry.key, 0):
+            return
+        self._revisions[entry.key] = entry.revision
+        name, _, key = entry.key.partition(".")
+        if table := self._tables.get(name):
+            table.remember(key, entry.value)
+
+
+def vector_set_key(encoder_id: str, incarnation: str) -> str:
+    return f"{encoder_id}.{incarnation}"
