@@ -50,3 +50,18 @@ async def request_sync(
         except UnavailableError as error:
             log.warning("No event was sent for %s; the next sweep will find it: %s", repository.name, error)
     return repository
+
+
+async def request_rebuild(stores: Stores, repository: Repository) -> None:
+    """Have the repository indexed from scratch, because a blob of this snapshot is lost or damaged."""
+
+    def distrust(current: Repository) -> None:
+        if current.snapshot.manifest == repository.snapshot.manifest:
+            current.snapshot.recipe = ""
+
+    if not is_pending(repository):
+        await request_sync(stores, repository.id, edit=distrust)
+
+
+def is_pending(repository: Repository) -> bool:
+    return repository.wanted > repository.done

@@ -1,6 +1,7 @@
 """What should be indexed and what has been: the one source of truth."""
 
 import asyncio
+import hashlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any, Self
@@ -42,6 +43,11 @@ class Catalogue:
             await self._caught_up.wait()
             await self._check_format()
             yield self
+
+    async def refresh(self) -> None:
+        """Bring every `known` up to date now, for decisions that cannot be taken back."""
+        for entry in await self.store.scan():
+            self._apply(entry)
 
     def _table(self, name: str, kind: type[Record]) -> Table[Record]:
         table = self._tables[name] = Table(name, kind, self.store, self._apply)
@@ -85,3 +91,7 @@ class Catalogue:
 
 def vector_set_key(encoder_id: str, incarnation: str) -> str:
     return f"{encoder_id}.{incarnation}"
+
+
+def discovery_key(host_name: str) -> str:
+    return hashlib.sha256(host_name.encode()).hexdigest()[:16]

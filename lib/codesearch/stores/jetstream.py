@@ -1,5 +1,6 @@
 """The stores of a cluster: a NATS key-value bucket, object store and work queue."""
 
+import base64
 import io
 import time
 from collections.abc import AsyncIterator
@@ -143,6 +144,9 @@ class NatsBlobs:
         async with self._connection.request():
             with suppress(NotFoundError):
                 await self._store.delete(name)
+            # Names are never reused, so the deletion markers would pile up for ever.
+            marker = f"$O.{_BLOBS}.M.{base64.urlsafe_b64encode(name.encode()).decode()}"
+            await self._connection.jetstream.purge_stream(f"OBJ_{_BLOBS}", subject=marker)
 
     async def names(self) -> list[str]:
         async with self._connection.request(_BLOB_SECONDS):

@@ -606,6 +606,7 @@ class Chunk(_message.Message):
     IS_TRIVIAL_FIELD_NUMBER: _builtins.int
     EMBEDDED_TEXT_FIELD_NUMBER: _builtins.int
     VECTOR_ID_FIELD_NUMBER: _builtins.int
+    BASES_FIELD_NUMBER: _builtins.int
     start_row: _builtins.int
     """From 1, inclusive."""
     end_row: _builtins.int
@@ -629,6 +630,10 @@ class Chunk(_message.Message):
     def aliases(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Other names defined here, such as constants and configuration keys."""
 
+    @_builtins.property
+    def bases(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The supertypes of this type, or of the type that holds this method."""
+
     def __init__(
         self,
         *,
@@ -644,10 +649,11 @@ class Chunk(_message.Message):
         is_trivial: _builtins.bool = ...,
         embedded_text: _builtins.str = ...,
         vector_id: _builtins.int = ...,
+        bases: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["aliases", b"aliases", "code_row", b"code_row", "container", b"container", "doc", b"doc", "embedded_text", b"embedded_text", "end_row", b"end_row", "is_trivial", b"is_trivial", "kind", b"kind", "name", b"name", "part", b"part", "start_row", b"start_row", "vector_id", b"vector_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["aliases", b"aliases", "bases", b"bases", "code_row", b"code_row", "container", b"container", "doc", b"doc", "embedded_text", b"embedded_text", "end_row", b"end_row", "is_trivial", b"is_trivial", "kind", b"kind", "name", b"name", "part", b"part", "start_row", b"start_row", "vector_id", b"vector_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

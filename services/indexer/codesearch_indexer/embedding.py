@@ -1,0 +1,182 @@
+"""Gives served snapshots their vectors, a short turn at a time, the repository nearest to done first."""
+
+import asyncio
+import logging
+import time
+from copy import deepcopy
+
+import numpy as np
+from opentelemetry.trace import SpanKind
+
+from codesearch.blob_format import Ids, Vectors, decode_blob, read_ids
+from codesearch.chroma import Chroma, MissingCollectionError
+from codesearch.errors import UnavailableError
+from codesearch.settings import Settings
+from codesearch.storage.v1.storage_pb2 import ActiveEncoder, Manifest, Pack, Repository, VectorSet
+from codesearch.stores import Stores
+from codesearch.stores.catalogue import ACTIVE, vector_set_key
+from codesearch.stores.interfaces import MissingBlobError
+from codesearch.sync_requests import request_rebuild
+from codesearch.tasks import repeat
+from codesearch.telemetry import continued_span
+from codesearch.workers import Workers
+from codesearch_indexer import embedding_worker, metrics
+from codesearch_indexer.leases import Leases
+from codesearch_indexer.vector_packs import VectorPacks
+from codesearch_indexer.vector_space import replace_collection
+
+log = logging.getLogger(__name__)
+
+_TEXTS_PER_CORE_AND_TURN = 128
+
+
+class Embedder:
+    def __init__(self, settings: Settings, stores: Stores, chroma: Chroma, leases: Leases) -> None:
+        self._settings = settings
+        self._stores = stores
+        self._catalogue = stores.catalogue
+        self._chroma = chroma
+        self._leases = leases
+        self._packs = VectorPacks(stores.blobs)
+        self._worker = Workers(1, niceness=15)
+        self._encoder_id = ""
+        self._resting_until: dict[str, float] = {}
+
+    async def run(self) -> None:
+        wake = asyncio.Event()
+        for table in (self._catalogue.repositories, self._catalogue.vector_spaces, self._catalogue.vector_sets):
+            table.notify(wake)
+        try:
+            await repeat("Embedding", self._step, self._settings.sweep_seconds, wake)
+        finally:
+            self._worker.close()
+
+    async def declare_encoder(self) -> None:
+        """Make ours the active encoder. Indexers with another one stop embedding."""
+        if self._encoder_id and self._encoder_id != self._catalogue.active_encoder.id:
+            await self._catalogue.encoder.put(ACTIVE, ActiveEncoder(id=self._encoder_id))
+
+    async def _step(self) -> bool:
+        try:
+            if not self._encoder_id:
+                await self._load_encoder()
+            repository = self._next_repository()
+            if repository is None:
+                return False
+            await self._leases.run(_lease(repository), lambda: self._take_turn(repository))
+        except UnavailableError as error:
+            metrics.EMBEDDING_FAILURES.inc()
+            await self._report(str(error))
+            if not self._encoder_id:
+                await asyncio.sleep(self._settings.retry_seconds)
+            raise
+        await self._report("")
+        return True
+
+    async def _load_encoder(self) -> None:
+        self._encoder_id = await self._worker.run(embedding_worker.encoder_id, self._settings)
+        await self.declare_encoder()
+        await self._report("")
+
+    async def _report(self, error: str) -> None:
+        if error != self._catalogue.active_encoder.error:
+            await self._catalogue.encoder.update(
+                ACTIVE, lambda active: ActiveEncoder(id=active.id if active else "", error=error)
+            )
+
+    def _next_repository(self) -> Repository | None:
+        if self._encoder_id != self._catalogue.active_encoder.id:
+            return None
+        space = self._catalogue.vector_spaces.known.get(self._encoder_id)
+        waiting = []
+        for repository in self._catalogue.repositories.known.values():
+            vectors = self._catalogue.vector_sets.known.get(self._key(repository)) or VectorSet()
+            is_in_chroma = space is not None and vectors.collection == space.collection
+            if repository.snapshot.manifest and not (
+                is_in_chroma and vectors.ready_for == repository.snapshot.manifest
+            ):
+                waiting.append((max(repository.snapshot.vector_count - vectors.done, 0), repository))
+        metrics.MISSING_VECTORS.set(sum(missing for missing, _ in waiting))
+        now = time.monotonic()
+        self._resting_until = {key: until for key, until in self._resting_until.items() if until > now}
+        for _, repository in sorted(waiting, key=lambda pair: pair[0]):
+            if repository.id not in self._resting_until and not self._leases.is_held_elsewhere(_lease(repository)):
+                return repository
+        return None
+
+    async def _take_turn(self, repository: Repository) -> None:
+        space = await self._catalogue.vector_spaces.get(self._encoder_id)
+        if space is None:
+            await replace_collection(self._catalogue, self._chroma, self._encoder_id, "")
+            return
+        try:
+            with continued_span("embed repository", repository.trace, SpanKind.INTERNAL):
+                await self._advance(repository, space.collection)
+        except MissingCollectionError:
+            await replace_collection(self._catalogue, self._chroma, self._encoder_id, space.collection)
+        except Exception as error:
+            # The fault may lie in this repository's data, and must not hold up the others.
+            self._resting_until[repository.id] = time.monotonic() + self._settings.sweep_seconds
+            if not isinstance(error, MissingBlobError):
+                raise
+            log.warning("Stored data of %s is lost: %s", repository.name, error)
+            self._packs.distrust()
+
+    async def _advance(self, repository: Repository, collection: str) -> None:
+        key = self._key(repository)
+        before = await self._catalogue.vector_sets.get(key)
+        vectors = deepcopy(before) if before else VectorSet()
+        present = await self._packs.ids(vectors)
+        if vectors.collection != collection:
+            for pack in vectors.packs:
+                await self._chroma.add(collection, *await self._packs.read(pack.name))
+            vectors.collection = collection
+
+        try:
+            manifest = decode_blob(Manifest, await self._stores.blobs.get(repository.snapshot.manifest))
+            wanted = np.unique(read_ids(b"".join(entry.vector_ids for entry in manifest.files)))
+            missing = wanted[~np.isin(wanted, present)]
+            texts = await self._next_texts(manifest, set(missing.tolist()))
+        except MissingBlobError:
+            await request_rebuild(self._stores, repository)
+            raise
+        if texts:
+            await self._packs.append(repository.incarnation, vectors, *await self._embed(collection, texts), wanted)
+        vectors.done = len(wanted) - len(missing) + len(texts)
+        if vectors.done == len(wanted):
+            await self._packs.drop_dead(repository.incarnation, vectors, wanted)
+            vectors.ready_for = repository.snapshot.manifest
+        await self._catalogue.vector_sets.update(key, lambda current: vectors if current == before else current)
+
+    async def _next_texts(self, manifest: Manifest, missing: set[int]) -> dict[int, str]:
+        limit = _TEXTS_PER_CORE_AND_TURN * self._settings.cores
+        texts: dict[int, str] = {}
+        for entry in manifest.files if missing else ():
+            if entry.vector_ids and not missing.isdisjoint(read_ids(entry.vector_ids).tolist()):
+                pack = await asyncio.to_thread(decode_blob, Pack, await self._stores.blobs.get(entry.pack))
+                for chunk in (chunk for file in pack.files for chunk in file.chunks if chunk.vector_id in missing):
+                    missing.remove(chunk.vector_id)
+                    texts[chunk.vector_id] = chunk.embedded_text
+                    if len(texts) == limit:
+                        return texts
+        return texts
+
+    async def _embed(self, collection: str, texts: dict[int, str]) -> tuple[Ids, Vectors]:
+        """Forks, reverts and interrupted turns find their vectors in Chroma."""
+        ids = np.fromiter(texts, np.uint64)
+        known_ids, known = await self._chroma.fetch(collection, ids)
+        new_ids = ids[~np.isin(ids, known_ids)]
+        if not len(new_ids):
+            return known_ids, known
+        new_texts = [texts[number] for number in new_ids.tolist()]
+        new = await self._worker.run(embedding_worker.encode, self._settings, self._encoder_id, new_texts)
+        metrics.EMBEDDED.inc(len(new_ids))
+        await self._chroma.add(collection, new_ids, new)
+        return np.concatenate([known_ids, new_ids]), np.concatenate([known.reshape(-1, new.shape[1]), new])
+
+    def _key(self, repository: Repository) -> str:
+        return vector_set_key(self._encoder_id, repository.incarnation)
+
+
+def _lease(repository: Repository) -> str:
+    return f"embed.{repository.id}"

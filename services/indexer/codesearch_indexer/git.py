@@ -1,0 +1,109 @@
+"""Runs the git program, never for longer than allowed."""
+
+import asyncio
+import os
+import re
+import signal
+import subprocess
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from codesearch.errors import UnavailableError
+from codesearch.repo_urls import redact
+from codesearch.settings import Settings
+
+# These point git at a repository. They are set when codesearch is started from a git hook.
+_LOCATION_VARIABLES = re.compile(r"GIT_(DIR|WORK_TREE|INDEX_FILE|.*OBJECT_DIRECTOR.*|COMMON_DIR|NAMESPACE|TRACE.*)")
+_PROGRESS_LINE = re.compile(r"(remote: )?(\w+ (objects|deltas):|Total \d).*|From .*|hint: .*")
+_ERROR_LENGTH = 600
+
+
+class GitError(UnavailableError):
+    pass
+
+
+class GitTimeoutError(GitError):
+    pass
+
+
+def _environment(extra: Mapping[str, str]) -> dict[str, str]:
+    inherited = {name: value for name, value in os.environ.items() if not _LOCATION_VARIABLES.fullmatch(name)}
+    return inherited | {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C", **extra}
+
+
+async def run_git(
+    settings: Settings,
+    arguments: Sequence[str | Path],
+    remote_environment: Mapping[str, str] | None = None,
+    stdin: bytes = b"",
+) -> bytes:
+    """Return git's output. A command that talks to a remote must also not fall silent."""
+    process = await asyncio.create_subprocess_exec(
+        "git",
+        *arguments,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        cwd="/",
+        env=_environment(remote_environment or {}),
+        start_new_session=True,
+    )
+    assert process.stdin and process.stdout and process.stderr
+    patience = settings.git_timeout_seconds if remote_environment is None else settings.git_idle_seconds
+    loop = asyncio.get_running_loop()
+
+    async def collect(stream: asyncio.StreamReader) -> bytes:
+        blocks = []
+        while block := await stream.read(2**20):
+            blocks.append(block)
+            if not silence.expired():
+                silence.reschedule(loop.time() + patience)
+        return b"".join(blocks)
+
+    try:
+        async with asyncio.timeout(settings.git_timeout_seconds), asyncio.timeout(patience) as silence:
+            process.stdin.write(stdin)
+            process.stdin.close()
+            output, errors = await asyncio.gather(collect(process.stdout), collect(process.stderr))
+            await process.wait()
+    except TimeoutError:
+        if silence.expired():
+            raise GitTimeoutError(f"git timed out: the remote was silent for {patience:g} seconds") from None
+        raise GitTimeoutError(f"git timed out after {settings.git_timeout_seconds:g} seconds") from None
+    finally:
+        if process.returncode is None:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+    if process.returncode:
+        raise _failure(errors)
+    return output
+
+
+def read_objects(git_dir: Path, object_ids: Sequence[str]) -> list[bytes]:
+    """The objects' contents, in order. Blocks."""
+    result = subprocess.run(
+        ["git", "--git-dir", git_dir, "cat-file", "--batch"],
+        input="".join(f"{object_id}\n" for object_id in object_ids).encode(),
+        capture_output=True,
+        env=_environment({}),
+        start_new_session=True,
+        check=False,
+    )
+    if result.returncode:
+        raise _failure(result.stderr)
+    contents, position = [], 0
+    for object_id in object_ids:
+        start = result.stdout.index(b"\n", position) + 1
+        size = result.stdout[position:start].split()[-1]
+        if not size.isdigit():
+            raise GitError(f"git: the mirror has lost object {object_id}")
+        contents.append(result.stdout[start : start + int(size)])
+        position = start + int(size) + 1
+    return contents
+
+
+def _failure(errors: bytes) -> GitError:
+    lines = (line.strip() for line in errors.decode(errors="replace").splitlines())
+    message = " ".join(line.removeprefix("fatal: ") for line in lines if line and not _PROGRESS_LINE.fullmatch(line))
+    return GitError(f"git: {redact(message)[:_ERROR_LENGTH] or 'ended without a message'}")

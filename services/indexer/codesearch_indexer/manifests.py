@@ -1,0 +1,50 @@
+"""What each served snapshot refers to, read once for all maintenance."""
+
+import logging
+from dataclasses import dataclass
+
+import numpy as np
+
+from codesearch.blob_format import Ids, decode_blob, read_ids
+from codesearch.storage.v1.storage_pb2 import Manifest, Repository
+from codesearch.stores import Stores
+from codesearch.stores.interfaces import MissingBlobError
+from codesearch.sync_requests import request_rebuild
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Contents:
+    manifest: str
+    packs: frozenset[str]
+    vector_ids: Ids
+
+
+class Manifests:
+    def __init__(self, stores: Stores) -> None:
+        self._stores = stores
+        self._by_repository: dict[str, Contents] = {}
+
+    async def contents(self, repository: Repository) -> Contents | None:
+        """None when there is no snapshot, or it cannot be read."""
+        name = repository.snapshot.manifest
+        if not name:
+            return None
+        known = self._by_repository.get(repository.id)
+        if known and known.manifest == name:
+            return known
+        try:
+            manifest = decode_blob(Manifest, await self._stores.blobs.get(name))
+        except MissingBlobError as error:
+            log.warning("The manifest of %s is lost: %s", repository.name, error)
+            await request_rebuild(self._stores, repository)
+            return None
+        vector_ids = np.unique(read_ids(b"".join(entry.vector_ids for entry in manifest.files)))
+        contents = Contents(name, frozenset(pack.name for pack in manifest.packs), vector_ids)
+        self._by_repository[repository.id] = contents
+        return contents
+
+    def forget_removed(self) -> None:
+        for repo_id in self._by_repository.keys() - self._stores.catalogue.repositories.known.keys():
+            del self._by_repository[repo_id]

@@ -1,0 +1,15 @@
+"""The indexer's Prometheus metrics."""
+
+from prometheus_client import Counter, Gauge, Histogram
+
+JOBS = Counter("codesearch_index_jobs_total", "Finished indexing jobs.", ["outcome"])
+JOB_SECONDS = Histogram(
+    "codesearch_index_job_seconds", "Time from fetch to stored snapshot.", buckets=(0.25, 1, 4, 15, 60, 240, 1000)
+)
+QUEUE_DEPTH = Gauge("codesearch_queue_depth", "Repositories with a request that is not done yet.")
+FAILED_REPOSITORIES = Gauge("codesearch_failed_repositories", "Repositories whose last job failed.")
+INDEX_AGE = Gauge("codesearch_index_age_seconds", "How long the longest-waiting repository has been behind.")
+MISSING_VECTORS = Gauge("codesearch_missing_vectors", "Chunks that wait for a vector.")
+EMBEDDED = Counter("codesearch_embedded_texts_total", "Texts that went through the encoder.")
+EMBEDDING_FAILURES = Counter("codesearch_embedding_failures_total", "Embedding turns that failed.")
+LISTING_FAILURES = Counter("codesearch_host_listing_failures_total", "Listings of a git host that failed.", ["host"])

@@ -1,0 +1,76 @@
+"""Turns files into a pack. Runs in worker processes."""
+
+import struct
+import time
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+import xxhash
+
+from codesearch.blob_format import decode_blob, encode_blob
+from codesearch.languages import language_of
+from codesearch.paths import path_text
+from codesearch.storage.v1 import storage_pb2 as stored
+from codesearch_indexer.chunking import chunk_file
+from codesearch_indexer.embedded_text import EMBEDDED_TEXT_VERSION, embedded_text
+from codesearch_indexer.file_text import SkippedFile, read_text
+from codesearch_indexer.git import read_objects
+from codesearch_indexer.listing import FileKey
+from codesearch_indexer.roles import role_of
+
+
+def make_pack(
+    name: str, files: Sequence[tuple[FileKey, bytes | None]], git_dir: Path | None, encodings: Sequence[str]
+) -> tuple[bytes, bytes]:
+    """Return the pack's blob, and its entries as a serialised Manifest."""
+    if git_dir:
+        contents = read_objects(git_dir, [blob for (_, blob), _ in files])
+    else:
+        contents = [content or b"" for _, content in files]
+    pack, manifest = stored.Pack(), stored.Manifest()
+    for ((path, blob), _), content in zip(files, contents, strict=True):
+        entry = manifest.files.add(path=path, blob=blob, size=len(content))
+        try:
+            text = read_text(content, encodings)
+        except SkippedFile as skipped:
+            entry.skip_reason = skipped.reason
+            continue
+        file = pack.files.add(path=path, blob=blob, text=text, index_time=time.time())
+        _add_chunks(file, path_text(path), text)
+        vector_ids = [chunk.vector_id for chunk in file.chunks if chunk.vector_id]
+        entry.pack, entry.language, entry.chunk_count = name, file.language, len(file.chunks)
+        entry.vector_ids = struct.pack(f"<{len(vector_ids)}Q", *vector_ids)
+    manifest.packs.add(name=name, size=len(pack.files))
+    return encode_blob(pack), manifest.SerializeToString()
+
+
+def merge_packs(packs: Sequence[tuple[bytes, Collection[FileKey]]]) -> bytes:
+    """One pack of the named files from each of several."""
+    merged = stored.Pack()
+    for data, keys in packs:
+        merged.files.extend(file for file in decode_blob(stored.Pack, data).files if (file.path, file.blob) in keys)
+    return encode_blob(merged)
+
+
+def _add_chunks(file: stored.PackedFile, path: str, text: str) -> None:
+    role = role_of(path, text)
+    file.language = language_of(path)
+    file.role = getattr(stored, f"ROLE_{role.name}")
+    lines = text.split("\n")
+    for chunk in chunk_file(path, text):
+        embedded = embedded_text(path, role, chunk, lines)
+        file.chunks.add(
+            start_row=chunk.start_row,
+            end_row=chunk.end_row,
+            code_row=chunk.code_row,
+            kind=f"CHUNK_KIND_{chunk.kind.name}",
+            name=chunk.name,
+            container=chunk.container,
+            doc=chunk.doc,
+            aliases=chunk.aliases,
+            bases=chunk.bases,
+            part=chunk.part,
+            is_trivial=chunk.is_trivial,
+            embedded_text=embedded,
+            vector_id=xxhash.xxh3_64_intdigest(embedded.encode(), EMBEDDED_TEXT_VERSION) if embedded else 0,
+        )

@@ -1,0 +1,135 @@
+"""Starts a job for each repository that is behind: on its event, or in a sweep when the event was lost."""
+
+import asyncio
+import logging
+import time
+from dataclasses import dataclass
+
+from opentelemetry.trace import SpanKind
+
+from codesearch.errors import UnavailableError
+from codesearch.hosts import Hosts
+from codesearch.settings import Settings
+from codesearch.storage.v1.storage_pb2 import Repository
+from codesearch.stores import Stores
+from codesearch.stores.interfaces import Event
+from codesearch.sync_requests import is_pending
+from codesearch.tasks import background, cancel, repeat
+from codesearch.telemetry import continued_span
+from codesearch.workers import Workers
+from codesearch_indexer import metrics
+from codesearch_indexer.job import Job
+from codesearch_indexer.leases import Leases
+
+log = logging.getLogger(__name__)
+
+# Workers bound the CPU. More jobs than workers keep a slow remote from holding up the rest.
+_JOBS_PER_WORKER = 3
+
+
+@dataclass(slots=True)
+class _Running:
+    task: asyncio.Task[None]
+    next_event: Event | None = None
+
+
+class Scheduler:
+    def __init__(self, settings: Settings, stores: Stores, hosts: Hosts, leases: Leases) -> None:
+        self._settings = settings
+        self._stores = stores
+        self._hosts = hosts
+        self._leases = leases
+        self._repositories = stores.catalogue.repositories
+        self._workers = Workers(settings.cores, niceness=10)
+        self._capacity = _JOBS_PER_WORKER * settings.cores
+        self._running: dict[str, _Running] = {}
+        self._job_ended = asyncio.Event()
+        # What was pending before the start has no event coming.
+        started = time.monotonic() - settings.sweep_seconds
+        self._behind_since = {one.id: started for one in self._repositories.known.values() if is_pending(one)}
+
+    async def run(self) -> None:
+        catalogue_changed = asyncio.Event()
+        self._repositories.notify(catalogue_changed)
+        try:
+            async with background(
+                repeat("Receiving events", self._take_event, 0),
+                repeat("Stopping jobs", self._stop_orphans, 60, catalogue_changed),
+            ):
+                await repeat("The sweep", self._sweep, self._settings.sweep_seconds / 2, self._job_ended)
+        finally:
+            await cancel(*(running.task for running in self._running.values()))
+            self._workers.close()
+
+    async def _take_event(self) -> bool:
+        # A busy indexer leaves events to the others.
+        while len(self._running) >= self._capacity:
+            await asyncio.wait([running.task for running in self._running.values()], return_when="FIRST_COMPLETED")
+        self._start(await self._stores.events.receive())
+        return True
+
+    async def _sweep(self) -> None:
+        now = time.monotonic()
+        behind = [repository for repository in self._repositories.known.values() if is_pending(repository)]
+        self._behind_since = {one.id: self._behind_since.get(one.id, now) for one in behind}
+        metrics.QUEUE_DEPTH.set(len(behind))
+        metrics.FAILED_REPOSITORIES.set(sum(bool(repository.error) for repository in behind))
+        metrics.INDEX_AGE.set(now - min(self._behind_since.values(), default=now))
+
+        for repository in sorted(behind, key=lambda one: (one.failures, self._behind_since[one.id])):
+            # Retries leave half of the room free, so that remotes which hang cannot take it all.
+            if len(self._running) >= (self._capacity // 2 if repository.failures else self._capacity):
+                break
+            had_time_for_event = now - self._behind_since[repository.id] >= self._settings.sweep_seconds
+            is_free = repository.id not in self._running and not self._leases.is_held_elsewhere(_lease(repository.id))
+            if is_free and _is_due(repository) and (had_time_for_event or repository.failures):
+                self._start(Event(repository.id, {}))
+
+    async def _stop_orphans(self) -> None:
+        for repo_id, running in list(self._running.items()):
+            if repo_id not in self._repositories.known and await self._repositories.get(repo_id) is None:
+                running.task.cancel()
+
+    def _start(self, event: Event) -> None:
+        if running := self._running.get(event.repo_id):
+            running.next_event = event
+            return
+
+        def end(_: asyncio.Task[None]) -> None:
+            self._job_ended.set()
+            if next_event := self._running.pop(event.repo_id).next_event:
+                self._start(next_event)
+
+        task = asyncio.create_task(self._work(event))
+        task.add_done_callback(end)
+        self._running[event.repo_id] = _Running(task)
+
+    async def _work(self, event: Event) -> None:
+        async def run_job() -> None:
+            repository = await self._repositories.get(event.repo_id)
+            if repository and _is_due(repository):
+                with continued_span("index repository", event.trace, SpanKind.CONSUMER) as span:
+                    span.set_attribute("codesearch.repository.id", repository.id)
+                    await Job(self._settings, self._stores, self._hosts, self._workers, repository).run()
+
+        try:
+            # Looked at again after the lease is given up: an indexer that found it taken has dropped its event.
+            while (repository := await self._repositories.get(event.repo_id)) and _is_due(repository):
+                if not await self._leases.run(_lease(event.repo_id), run_job):
+                    break
+                running = self._running[event.repo_id]
+                event, running.next_event = running.next_event or Event(event.repo_id, {}), None
+        except asyncio.CancelledError:
+            self._running[event.repo_id].next_event = None
+            raise
+        except UnavailableError as error:
+            log.warning("A job could not finish, and will be started again: %s", error)
+            await asyncio.sleep(self._settings.sweep_seconds)
+
+
+def _is_due(repository: Repository) -> bool:
+    return is_pending(repository) and repository.retry_time <= time.time()
+
+
+def _lease(repo_id: str) -> str:
+    return f"index.{repo_id}"

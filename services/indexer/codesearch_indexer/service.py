@@ -1,0 +1,58 @@
+"""The indexer: its loops, put together."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+
+from codesearch.chroma import Chroma
+from codesearch.config_file import load_config
+from codesearch.hosts import Hosts
+from codesearch.settings import Settings
+from codesearch.stores import Stores
+from codesearch.tasks import background, repeat
+from codesearch_indexer.discovery import Discovery
+from codesearch_indexer.embedding import Embedder
+from codesearch_indexer.garbage import GarbageCollector, drop_unused_mirrors
+from codesearch_indexer.leases import Leases
+from codesearch_indexer.manifests import Manifests
+from codesearch_indexer.polling import Poller
+from codesearch_indexer.scheduler import Scheduler
+from codesearch_indexer.vector_space import check_collection
+
+
+@asynccontextmanager
+async def running_indexer(settings: Settings, stores: Stores) -> AsyncIterator[None]:
+    hosts = Hosts(load_config(settings.config))
+    chroma = Chroma(settings.chroma_url)
+    leases = Leases(stores.catalogue.leases, settings.lease_seconds)
+    embedder = Embedder(settings, stores, chroma, leases)
+    garbage_interval = settings.garbage_seconds / 2
+
+    async def maintain() -> None:
+        """The work that one indexer does for all."""
+        manifests = Manifests(stores)
+        async with background(
+            Poller(settings, stores, hosts).run(),
+            *(Discovery(settings, stores, host).run() for host in hosts if host.config.owners),
+            repeat(
+                "Collecting garbage", GarbageCollector(settings, stores, chroma, manifests).collect, garbage_interval
+            ),
+            repeat(
+                "Checking Chroma",
+                lambda: check_collection(stores.catalogue, chroma, manifests),
+                2 * settings.sweep_seconds,
+            ),
+            repeat("Declaring the encoder", embedder.declare_encoder, settings.lease_seconds),
+        ):
+            await asyncio.Future()
+
+    async with (
+        aclosing(hosts),
+        background(
+            Scheduler(settings, stores, hosts, leases).run(),
+            embedder.run(),
+            repeat("Maintenance", lambda: leases.run("maintenance", maintain), settings.lease_seconds / 3),
+            repeat("Removing mirrors", lambda: drop_unused_mirrors(settings, stores), garbage_interval),
+        ),
+    ):
+        yield

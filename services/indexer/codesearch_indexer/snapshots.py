@@ -1,0 +1,150 @@
+"""Builds a snapshot from a listing, reading only the files that the last snapshot lacks."""
+
+import asyncio
+import time
+from collections import Counter, defaultdict
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from codesearch.blob_format import encode_blob, new_blob_name, read_ids
+from codesearch.errors import ResourceExhaustedError
+from codesearch.settings import Settings
+from codesearch.storage.v1.storage_pb2 import FileEntry, Manifest, PackInfo, SnapshotSummary
+from codesearch.stores.interfaces import Blobs
+from codesearch.tasks import cancel
+from codesearch.workers import Workers
+from codesearch_indexer.chunking import CHUNKER_VERSION
+from codesearch_indexer.embedded_text import EMBEDDED_TEXT_VERSION
+from codesearch_indexer.file_text import SkipReason
+from codesearch_indexer.listing import FileKey, Listing
+from codesearch_indexer.packing import make_pack, merge_packs
+
+Item = TypeVar("Item")
+ReportProgress = Callable[[int, int], Awaitable[None]]
+
+_PACK_BYTES = 2**20
+_MAX_SMALL_PACKS = 12
+
+
+def recipe(settings: Settings) -> str:
+    """Everything that decides what a file becomes. Files of another recipe are not reused."""
+    return f"{CHUNKER_VERSION}.{EMBEDDED_TEXT_VERSION} {settings.max_file_bytes} {','.join(settings.encodings)}"
+
+
+class SnapshotBuilder:
+    def __init__(
+        self, settings: Settings, blobs: Blobs, workers: Workers, incarnation: str, reusable: Manifest
+    ) -> None:
+        self._settings = settings
+        self._blobs = blobs
+        self._workers = workers
+        self._incarnation = incarnation
+        self._entries = {(entry.path, entry.blob): entry for entry in reusable.files}
+        self._pack_sizes = {pack.name: pack.size for pack in reusable.packs}
+
+    async def build(self, listing: Listing, report: ReportProgress) -> SnapshotSummary:
+        await self._pack(listing, self._find_new_files(listing), report)
+        entries = [self._entries[key] for key in listing.files]
+        for entry, file in zip(entries, listing.files.values(), strict=True):
+            if entry.branches != file.branches:
+                entry.branches[:] = file.branches
+        indexed = [entry for entry in entries if entry.pack]
+        await self._compact(indexed)
+
+        packs = [PackInfo(name=name, size=self._pack_sizes[name]) for name in sorted({one.pack for one in indexed})]
+        name = new_blob_name(self._incarnation, "manifest")
+        await self._blobs.put(name, encode_blob(Manifest(packs=packs, files=entries)))
+        return SnapshotSummary(
+            manifest=name,
+            branches=listing.branches,
+            recipe=recipe(self._settings),
+            index_time=time.time(),
+            file_count=len(indexed),
+            chunk_count=sum(entry.chunk_count for entry in indexed),
+            skipped_count=len(entries) - len(indexed),
+            vector_count=len(np.unique(read_ids(b"".join(entry.vector_ids for entry in indexed)))),
+            files_by_language=Counter(entry.language for entry in indexed),
+        )
+
+    def _find_new_files(self, listing: Listing) -> list[FileKey]:
+        """Check the limits, and settle the files that need no reading."""
+        settings = self._settings
+        if len(listing.files) > settings.max_repo_files:
+            raise ResourceExhaustedError(
+                f"It has {len(listing.files)} files; CODESEARCH_MAX_REPO_FILES is {settings.max_repo_files}"
+            )
+        new, total_bytes = [], 0
+        for key, file in listing.files.items():
+            if reason := file.skip_reason or (SkipReason.TOO_LARGE if file.size > settings.max_file_bytes else ""):
+                self._entries[key] = FileEntry(path=key[0], blob=key[1], size=file.size, skip_reason=reason)
+                continue
+            total_bytes += file.size
+            # A symlink can become a file with the same bytes.
+            if key not in self._entries or self._entries[key].skip_reason == SkipReason.SYMLINK:
+                new.append(key)
+        if total_bytes > settings.max_repo_bytes:
+            raise ResourceExhaustedError(
+                f"It has {total_bytes} bytes to index; CODESEARCH_MAX_REPO_BYTES is {settings.max_repo_bytes}"
+            )
+        return new
+
+    async def _pack(self, listing: Listing, keys: Sequence[FileKey], report: ReportProgress) -> None:
+        batches = _batches(keys, lambda key: listing.files[key].size)
+        done = 0
+
+        async def pack_batches() -> None:
+            nonlocal done
+            for batch in batches:
+                name = new_blob_name(self._incarnation, "pack")
+                files = [(key, listing.files[key].content) for key in batch]
+                pack, listed = await self._workers.run(
+                    make_pack, name, files, listing.git_dir, self._settings.encodings
+                )
+                manifest = Manifest.FromString(listed)
+                if size := manifest.packs[0].size:
+                    await self._blobs.put(name, pack)
+                    self._pack_sizes[name] = size
+                self._entries |= {(entry.path, entry.blob): entry for entry in manifest.files}
+                done += len(batch)
+                await report(done, len(keys))
+
+        # No more batches wait than there are workers, so a small job never queues behind a large one.
+        lanes = [asyncio.create_task(pack_batches()) for _ in range(self._workers.count)]
+        try:
+            await asyncio.gather(*lanes)
+        finally:
+            await cancel(*lanes)
+
+    async def _compact(self, entries: Sequence[FileEntry]) -> None:
+        """Rewrite packs that are mostly dead, and the small packs that pushes leave behind."""
+        live: dict[str, list[FileEntry]] = defaultdict(list)
+        for entry in entries:
+            live[entry.pack].append(entry)
+        sizes = {name: sum(entry.size for entry in files) for name, files in live.items()}
+        small = {name for name in live if sizes[name] < _PACK_BYTES / 4}
+        chosen = {name for name, files in live.items() if 2 * len(files) < self._pack_sizes[name]}
+        if len(small) > _MAX_SMALL_PACKS:
+            chosen |= small
+        for group in _batches(sorted(chosen), sizes.__getitem__):
+            parts = [(await self._blobs.get(old), {(one.path, one.blob) for one in live[old]}) for old in group]
+            name = new_blob_name(self._incarnation, "pack")
+            await self._blobs.put(name, await self._workers.run(merge_packs, parts))
+            moved = [entry for old in group for entry in live[old]]
+            self._pack_sizes[name] = len(moved)
+            for entry in moved:
+                entry.pack = name
+
+
+def _batches(items: Iterable[Item], size_of: Callable[[Item], int]) -> Iterator[list[Item]]:
+    batch: list[Item] = []
+    total = 0
+    for item in items:
+        batch.append(item)
+        total += size_of(item)
+        if total >= _PACK_BYTES:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,55 @@
+"""Keeps an encoder's Chroma collection sound. The cure for every ill is a new one, refilled from the vector packs."""
+
+import logging
+import secrets
+
+import numpy as np
+
+from codesearch.chroma import COLLECTION_PREFIX, Chroma, MissingCollectionError
+from codesearch.storage.v1.storage_pb2 import VectorSpace
+from codesearch.stores.catalogue import Catalogue, vector_set_key
+from codesearch_indexer.manifests import Manifests
+
+log = logging.getLogger(__name__)
+
+_MAX_DEAD_SHARE = 0.3
+_MIN_DEAD_COUNT = 500
+
+
+async def replace_collection(catalogue: Catalogue, chroma: Chroma, encoder_id: str, old: str) -> str:
+    """Switch to an empty collection, unless another indexer already has. Returns the one in use."""
+    new = VectorSpace(collection=COLLECTION_PREFIX + secrets.token_hex(8))
+    await chroma.create(new.collection)
+    space = await catalogue.vector_spaces.update(
+        encoder_id, lambda current: new if (current or VectorSpace()).collection == old else current
+    )
+    if unused := old if space == new else new.collection:
+        await chroma.delete(unused)
+    return (space or new).collection
+
+
+async def check_collection(catalogue: Catalogue, chroma: Chroma, manifests: Manifests) -> None:
+    encoder_id = catalogue.active_encoder.id
+    if (space := catalogue.vector_spaces.known.get(encoder_id)) is None:
+        return
+    wanted, promised = [np.empty(0, np.uint64)], [np.empty(0, np.uint64)]
+    for repository in list(catalogue.repositories.known.values()):
+        if contents := await manifests.contents(repository):
+            wanted.append(contents.vector_ids)
+            vectors = catalogue.vector_sets.known.get(vector_set_key(encoder_id, repository.incarnation))
+            if vectors and (vectors.collection, vectors.ready_for) == (space.collection, repository.snapshot.manifest):
+                promised.append(contents.vector_ids)
+    try:
+        count = await chroma.count(space.collection)
+    except MissingCollectionError:
+        problem = "is gone"
+    else:
+        dead = count - len(np.unique(np.concatenate(wanted)))
+        if count < len(np.unique(np.concatenate(promised))):
+            problem = "has lost vectors"
+        elif dead > max(_MAX_DEAD_SHARE * count, _MIN_DEAD_COUNT):
+            problem = f"holds {dead} unused vectors"
+        else:
+            return
+    log.info("Rebuilding the Chroma collection, which %s", problem)
+    await replace_collection(catalogue, chroma, encoder_id, space.collection)
