@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 GRAPH = "model.onnx"
 TOKENIZER = "tokenizer.json"
 _CARD = "card.json"
-_RECIPE = 1  # raise it when the graph that we build changes
+_RECIPE = 2  # raise it when the graph that we build changes
 # Attention's memory grows with the square of the length.
 LONGEST_TEXT_TOKENS = 1024
 

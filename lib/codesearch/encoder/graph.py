@@ -1,6 +1,5 @@
 """A small ONNX graph builder, with the 8-bit arithmetic that makes the encoder fast."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -15,14 +14,6 @@ _PAGE = 1 << 16
 _WEIGHT_LIMIT = 63
 
 Floats = NDArray[np.float32]
-
-
-@dataclass(frozen=True, slots=True)
-class Quantized:
-    """Activations as bytes, and the scale of each token."""
-
-    values: str
-    scales: str
 
 
 class Graph:
@@ -49,35 +40,20 @@ class Graph:
     def integers(self, *values: int) -> str:
         return self.constant(np.array(values, np.int64))
 
-    def quantize(self, x: str) -> Quantized:
-        """Scale each token by itself: a few have huge activations, which would drown the rest of the batch."""
-        peak = self.op("ReduceMax", self.op("Abs", x), self.integers(-1))
-        scales = self.op("Max", peak, self.constant(np.float32(1e-12)))
-        unit = self.op("Div", x, scales)
-        return Quantized(self.op("QuantizeLinear", unit, self.constant(np.float32(1 / 127)), self._zero()), scales)
+    def linears(self, x: str, *weights: Floats) -> list[str]:
+        """Multiply `x` by the transpose of each weight, which has one row for each output."""
+        return [self.op("MatMul", x, self.constant(weight.T)) for weight in weights]
 
-    def linear(self, x: Quantized, weight: Floats) -> str:
-        """Multiply by the transpose of `weight`, which has one row for each output."""
-        values, scales = quantize_rows(weight, _WEIGHT_LIMIT)
-        steps = self.constant(np.float32(1 / 127)), self.constant(scales)
-        product = self.op(
-            "MatMulIntegerToFloat", x.values, self.constant(values.T), *steps, self._zero(), domain=CONTRIB
-        )
-        return self.op("Mul", product, x.scales)
-
-    def save(self, path: Path, token_ids: str, output: str) -> None:
+    def save(self, path: Path, token_ids: str, *outputs: str) -> None:
         graph = helper.make_graph(
             self._nodes,
             "encoder",
             [helper.make_tensor_value_info(token_ids, TensorProto.INT64, ["batch", "tokens"])],
-            [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)],
+            [helper.make_tensor_value_info(output, TensorProto.FLOAT, None) for output in outputs],
             self._constants,
         )
         opsets = [helper.make_opsetid("", 21), helper.make_opsetid(CONTRIB, 1)]
         onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=10), path)
-
-    def _zero(self) -> str:
-        return self.constant(np.uint8(128))
 
     def _store(self, name: str, array: NDArray[Any]) -> TensorProto:
         """ONNX Runtime maps such data instead of reading it, so processes share it and unused rows stay on disk."""
@@ -88,6 +64,21 @@ class Graph:
         for key, value in {"location": Path(self._data.name).name, "offset": offset, "length": array.nbytes}.items():
             tensor.external_data.add(key=key, value=str(value))
         return tensor
+
+
+class QuantizedGraph(Graph):
+    def linears(self, x: str, *weights: Floats) -> list[str]:
+        # Each token has its own scale: a few have huge activations, which would drown the rest of the batch.
+        peaks = self.op("ReduceMax", self.op("Abs", x), self.integers(-1))
+        peaks = self.op("Max", peaks, self.constant(np.float32(1e-12)))
+        step, zero = np.float32(1 / 127), self.constant(np.uint8(128))
+        tokens = self.op("QuantizeLinear", self.op("Div", x, peaks), self.constant(step), zero)
+        products = []
+        for weight in weights:
+            values, scales = quantize_rows(weight, _WEIGHT_LIMIT)
+            operands = tokens, self.constant(values.T), peaks, self.constant(scales * step), zero
+            products.append(self.op("MatMulIntegerToFloat", *operands, domain=CONTRIB))
+        return products
 
 
 def quantize_rows(matrix: Floats, limit: int) -> tuple[NDArray[np.int8], Floats]:

@@ -2,11 +2,9 @@
 
 import contextlib
 import ctypes
-import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +12,7 @@ from tokenizers import Tokenizer
 
 from codesearch.encoder import cache
 from codesearch.encoder.interface import EncoderSettings, clip
+from codesearch.encoder.session import open_session
 from codesearch.errors import UnavailableError
 
 _BATCH_TOKENS = 256  # a larger batch's activations fall out of the CPU's cache
@@ -29,7 +28,7 @@ class LocalEncoder:
         self._tokenizer.no_truncation()
         self._tokenizer.encode_special_tokens = True  # "<|endoftext|>" in a source file is only text
         _release_freed_memory()
-        self._session = _open_session(folder / cache.GRAPH, threads)
+        self._session = open_session(folder / cache.GRAPH, threads)
         self._input_names = [value.name for value in self._session.get_inputs()]
         self._output_name = self._session.get_outputs()[0].name
         self.dimensions: int = self._run([self.tokenize("dimensions", 8)]).shape[1]
@@ -74,18 +73,6 @@ def _batches(tokens: list[list[int]]) -> Iterator[list[int]]:
         size = max(1, _BATCH_TOKENS // length)
         for start in range(0, len(rows), size):
             yield rows[start : start + size]
-
-
-def _open_session(graph: Path, threads: int) -> Any:
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read when the library loads
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = max(1, threads)
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    options.enable_mem_pattern = False  # it would keep a plan for every batch shape
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
 def _release_freed_memory() -> None:

@@ -7,32 +7,67 @@ import ml_dtypes  # noqa: F401  (teaches numpy bfloat16)
 import numpy as np
 from onnx import TensorProto
 from safetensors import safe_open
+from tokenizers import Tokenizer
 
-from codesearch.encoder.graph import CONTRIB, Floats, Graph, quantize_rows
+from codesearch.encoder.graph import CONTRIB, Floats, Graph, QuantizedGraph, quantize_rows
+from codesearch.encoder.session import open_session
 from codesearch.encoder.source import Source
 from codesearch.errors import UnavailableError
 
 _TOKEN_IDS = "input_ids"
 _TABLE_ROWS_AT_ONCE = 4096
+_CALIBRATION_TEXT = (
+    "Reads the settings file, and retries when it is locked. 读取配置文件，失败时重试。 "
+    "def load(path): return json.loads(open(path).read())"
+)
 
 
-def write_graph(model: Source, max_tokens: int, path: Path) -> None:
+def write_graph(model: Source, max_tokens: int, path: Path, kind: type[Graph] = QuantizedGraph) -> None:
     config = model.config
     if any(config.get(f"{part}_bias") for part in ("attention", "mlp", "norm")):
         raise UnavailableError("ModernBERT with bias terms is not supported: export it to onnx/model.onnx")
     if config["hidden_activation"] not in ("silu", "gelu"):
         raise UnavailableError(f"the activation {config['hidden_activation']} is not supported")
-    with safe_open(model.weights[0], "np") as weights, path.with_suffix(".data").open("wb") as data:
+    with safe_open(model.weights[0], "np") as weights:
+        smoothing = _measure_smoothing(model, weights, path)
+        with _data_path(path).open("wb") as data:
+            graph = kind(data)
+            network = _ModernBert(graph, config, weights, max_tokens, smoothing)
+            graph.save(path, _TOKEN_IDS, network.forward(first_token_only=model.pooling == "cls"))
+
+
+def _measure_smoothing(model: Source, weights: Any, scratch: Path) -> dict[str, Floats]:
+    """Return, for each norm, what to divide its channels by, and to multiply the weights that read them by.
+
+    A few channels are always many times larger than the rest. Evening them out (as SmoothQuant does) changes
+    no product, costs nothing at run time, and keeps rounding from flipping which tokens the model attends to.
+    """
+    tokenizer = Tokenizer.from_file(str(model.tokenizer))
+    tokenizer.no_padding()
+    ids = tokenizer.encode(_CALIBRATION_TEXT).ids
+    with _data_path(scratch).open("wb") as data:
         graph = Graph(data)
-        states = _ModernBert(graph, config, weights, max_tokens).forward(first_token_only=model.pooling == "cls")
-        graph.save(path, _TOKEN_IDS, states)
+        network = _ModernBert(graph, model.config, weights, len(ids), smoothing={})
+        network.forward(first_token_only=False)
+        graph.save(scratch, _TOKEN_IDS, *network.normed.values())
+    outputs = open_session(scratch, threads=1).run(None, {_TOKEN_IDS: np.array([ids], np.int64)})
+    sizes = (np.sqrt(np.square(output[0]).mean(axis=0)) for output in outputs)
+    return {name: np.sqrt(np.maximum(size, 1e-3)) for name, size in zip(network.normed, sizes, strict=True)}
+
+
+def _data_path(graph: Path) -> Path:
+    return graph.with_suffix(".data")
 
 
 class _ModernBert:
-    def __init__(self, graph: Graph, config: dict[str, Any], weights: Any, max_tokens: int) -> None:
+    def __init__(
+        self, graph: Graph, config: dict[str, Any], weights: Any, max_tokens: int, smoothing: dict[str, Floats]
+    ) -> None:
+        self.normed: dict[str, str] = {}  # the output of each norm inside a layer
         self._graph = graph
         self._config = config
         self._weights = weights
+        self._smoothing = smoothing
         self._heads: int = config["num_attention_heads"]
         self._rotations = {reach: self._rotation_tables(reach, max_tokens) for reach in ("global", "local")}
         self._window = self._window_bias()
@@ -61,32 +96,35 @@ class _ModernBert:
     def _attention(self, x: str, layer: int, narrow: bool) -> str:
         graph = self._graph
         reach = "local" if layer % self._config["global_attn_every_n_layers"] else "global"
-        to_query, to_key, to_value = np.split(self._weight(f"layers.{layer}.attn.Wqkv"), 3)
-        tokens = graph.quantize(x)
-        askers = graph.quantize(self._first(x, axis=1)) if narrow else tokens
-        inputs = [
-            self._rotate(graph.linear(askers, to_query), reach),
-            self._rotate(graph.linear(tokens, to_key), reach),
-            graph.linear(tokens, to_value),
-        ]
+        fused = self._weight_after(f"layers.{layer}.attn_norm", f"layers.{layer}.attn.Wqkv")
+        to_query, to_key, to_value = np.split(fused, 3)
+        if narrow:
+            (query,) = graph.linears(self._first(x, axis=1), to_query)
+            key, value = graph.linears(x, to_key, to_value)
+        else:
+            query, key, value = graph.linears(x, to_query, to_key, to_value)
+        inputs = [self._rotate(query, reach), self._rotate(key, reach), value]
         if reach == "local":
             inputs += ["", "", self._first(self._window, axis=2) if narrow else self._window]
         mixed = graph.op("MultiHeadAttention", *inputs, num_heads=self._heads, domain=CONTRIB)
-        return graph.linear(graph.quantize(mixed), self._weight(f"layers.{layer}.attn.Wo"))
+        return graph.linears(mixed, self._weight(f"layers.{layer}.attn.Wo"))[0]
 
     def _mlp(self, x: str, layer: int) -> str:
         graph = self._graph
-        tokens = graph.quantize(x)
-        signal, gate = (graph.linear(tokens, half) for half in np.split(self._weight(f"layers.{layer}.mlp.Wi"), 2))
+        fused = self._weight_after(f"layers.{layer}.mlp_norm", f"layers.{layer}.mlp.Wi")
+        signal, gate = graph.linears(x, *np.split(fused, 2))
         if self._config["hidden_activation"] == "silu":
             activated = graph.op("QuickGelu", signal, alpha=1.0, domain=CONTRIB)
         else:
             activated = graph.op("Gelu", signal)
-        return graph.linear(graph.quantize(graph.op("Mul", activated, gate)), self._weight(f"layers.{layer}.mlp.Wo"))
+        return graph.linears(graph.op("Mul", activated, gate), self._weight(f"layers.{layer}.mlp.Wo"))[0]
 
     def _norm(self, x: str, name: str) -> str:
-        gain = self._graph.constant(self._weight(name))
-        return self._graph.op("LayerNormalization", x, gain, epsilon=self._config["norm_eps"])
+        gain = self._graph.constant(self._weight(name) / self._smoothing.get(name, 1))
+        output = self._graph.op("LayerNormalization", x, gain, epsilon=self._config["norm_eps"])
+        if name.startswith("layers."):
+            self.normed[name] = output
+        return output
 
     def _rotate(self, x: str, reach: str) -> str:
         return self._graph.op("RotaryEmbedding", x, self._graph.integers(0), *self._rotations[reach], domain=CONTRIB)
@@ -112,6 +150,9 @@ class _ModernBert:
 
     def _first(self, x: str, axis: int) -> str:
         return self._graph.op("Gather", x, self._graph.integers(0), axis=axis)
+
+    def _weight_after(self, norm: str, name: str) -> Floats:
+        return self._weight(name) * self._smoothing.get(norm, np.float32(1))
 
     def _weight(self, name: str) -> Floats:
         return np.asarray(self._weights.get_tensor(f"{name}.weight"), np.float32)
