@@ -1,6 +1,9 @@
 """Cuts a file into chunks: code by definition, other text into windows."""
 
+from codesearch.languages import language_of
 from codesearch_indexer.chunking.chunk import Chunk, ChunkKind
+from codesearch_indexer.chunking.lines import Lines, WindowSize
+from codesearch_indexer.chunking.parsing import grammar_name, parse_and_chunk
 
 __all__ = ["CHUNKER_VERSION", "Chunk", "ChunkKind", "chunk_file"]
 
@@ -10,6 +13,8 @@ CHUNKER_VERSION = 1
 
 def chunk_file(path: str, text: str) -> list[Chunk]:
     """Return chunks in order. They never overlap, and every non-blank line is in one."""
-    rows = [row for row, line in enumerate(text.split("\n"), 1) if line.strip()]
-    windows = (rows[start : start + 30] for start in range(0, len(rows), 30))
-    return [Chunk(window[0], window[-1], window[0], ChunkKind.TEXT) for window in windows]
+    language, lines = language_of(path), Lines(text)
+    if grammar := grammar_name(path, language, text):
+        return parse_and_chunk(grammar, lines, lines.whole)
+    windows = lines.windows(lines.whole, WindowSize(30, 50, 4000))
+    return [Chunk(first + 1, last + 1, first + 1, ChunkKind.TEXT) for first, last in windows]

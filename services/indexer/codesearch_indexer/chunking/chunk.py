@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 MAX_ALIASES = 60
+MAX_NAME_LENGTH = 200
 
 
 class ChunkKind(StrEnum):
@@ -27,4 +28,4 @@ class Chunk:
     aliases: tuple[str, ...] = ()  # other names defined here: constants, fields, configuration keys
     bases: tuple[str, ...] = ()  # supertypes of this type, or of the type that holds this method
     part: int = 0  # n for the n-th continuation of a long definition
-    is_trivial: bool = False  # an accessor, a one-line delegation or a declaration without a body
+    is_trivial: bool = False  # an accessor, a one-line delegation, a declaration without a body, or only imports
