@@ -1,20 +1,59 @@
 """Cuts a file into chunks: code by definition, other text into windows."""
 
+import re
+
 from codesearch.languages import language_of
+from codesearch_indexer.chunking import config_keys, documents
 from codesearch_indexer.chunking.chunk import Chunk, ChunkKind
-from codesearch_indexer.chunking.lines import Lines, WindowSize
+from codesearch_indexer.chunking.components import chunk_component
+from codesearch_indexer.chunking.lines import Lines, Names
+from codesearch_indexer.chunking.mybatis import chunk_mapper, mapper_namespace
 from codesearch_indexer.chunking.parsing import grammar_name, parse_and_chunk
+from codesearch_indexer.chunking.sections import chunk_windows
+from codesearch_indexer.chunking.sql import chunk_sql
 
 __all__ = ["CHUNKER_VERSION", "Chunk", "ChunkKind", "chunk_file"]
 
 # Raise this whenever the same file would give other chunks: stored chunks of another version are made again.
 CHUNKER_VERSION = 1
 
+_BY_SECTION = {
+    "markdown": documents.chunk_markdown,
+    "restructuredtext": documents.chunk_underlined,
+    "text": documents.chunk_underlined,
+    "asciidoc": documents.chunk_asciidoc,
+    "sql": chunk_sql,
+}
+_KEYS = {
+    "yaml": config_keys.yaml_keys,
+    "properties": config_keys.properties_keys,
+    "toml": config_keys.table_keys,
+    "ini": config_keys.table_keys,
+    "json": config_keys.json_keys,
+}
+_NOT_CODE = frozenset({"xml", "html", "svg", "csv", "gettext", "diff", "tex"})
+
+# How most languages that have no grammar here start a definition.
+_DEFINITION = re.compile(
+    r"[ \t]*+(?:[a-z]++ ){0,3}?(?:defp?|defmodule|func?|function|fn|sub|proc|class|struct|trait|object|interface"
+    r"|protocol|enum|message|service|rpc|contract) (?:\w++[.:])*+(\w++)|(\w++) ?\(\) ?\{"
+)
+
 
 def chunk_file(path: str, text: str) -> list[Chunk]:
     """Return chunks in order. They never overlap, and every non-blank line is in one."""
     language, lines = language_of(path), Lines(text)
     if grammar := grammar_name(path, language, text):
-        return parse_and_chunk(grammar, lines, lines.whole)
-    windows = lines.windows(lines.whole, WindowSize(30, 50, 4000))
-    return [Chunk(first + 1, last + 1, first + 1, ChunkKind.TEXT) for first, last in windows]
+        return parse_and_chunk(grammar, lines, lines.whole, code=lines.whole)
+    if language in _BY_SECTION:
+        return _BY_SECTION[language](lines)
+    if language in _KEYS:
+        return chunk_windows(lines, lines.whole, names=Names(_KEYS[language](lines)))
+    if language in ("vue", "svelte"):
+        return chunk_component(lines, text)
+    if language == "xml" and (namespace := mapper_namespace(text)):
+        return chunk_mapper(lines, text, namespace)
+    if language in _NOT_CODE:
+        return chunk_windows(lines, lines.whole)
+    defined = ((row, found[1] or found[2]) for row, line in enumerate(lines.rows) if (found := _DEFINITION.match(line)))
+    return chunk_windows(lines, lines.whole, ChunkKind.BLOCK, Names(defined))

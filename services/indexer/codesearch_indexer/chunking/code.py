@@ -10,10 +10,9 @@ from tree_sitter import Node
 from codesearch_indexer.chunking.chunk import Chunk, ChunkKind
 from codesearch_indexer.chunking.comments import is_licence, prose_of
 from codesearch_indexer.chunking.grammars import Grammar
-from codesearch_indexer.chunking.lines import Lines, Names, Span, WindowSize
-from codesearch_indexer.chunking.outline import COMMENTS, MAX_FUNCTION_ROWS, Definition, Outline, last_row, qualified
+from codesearch_indexer.chunking.lines import DEFINITION_PART, Lines, Names, Span, WindowSize
+from codesearch_indexer.chunking.outline import COMMENTS, Definition, Outline, last_row, qualified
 
-_PART = WindowSize(rows=50, max_rows=MAX_FUNCTION_ROWS, max_characters=12_000)
 _BLOCK = WindowSize(rows=30, max_rows=50, max_characters=6000)
 
 # Lines that say nothing alone join the chunk that they close or open.
@@ -94,7 +93,7 @@ class _Cutter:
     def _parts(self, owner: Definition, span: Span, is_head: bool) -> list[Span]:
         # Comments above the signature do not count towards the size, so that part 0 always holds the signature.
         code = Span(owner.code_row, span.last) if is_head else span
-        windows = list(self._lines.windows(code, _PART, self._statement_cost)) or [span]
+        windows = list(self._lines.windows(code, DEFINITION_PART, self._statement_cost)) or [span]
         return [Span(span.first, windows[0].last), *windows[1:]]
 
     def _add_part(self, owner: Definition, window: Span, part: int) -> None:
@@ -140,7 +139,7 @@ class _Cutter:
                     break
                 elif imports_end >= span.first and row not in self._comment_rows and not self._lines.is_blank(row):
                     other_rows += 1
-        for window in self._lines.windows(Span(span.first, imports_end), _PART):
+        for window in self._lines.windows(Span(span.first, imports_end), DEFINITION_PART):
             yield window, True
         for window in self._lines.windows(Span(imports_end + 1, span.last), _BLOCK, self._statement_cost):
             yield window, False

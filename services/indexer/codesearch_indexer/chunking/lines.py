@@ -24,6 +24,9 @@ class WindowSize(NamedTuple):
     max_characters: int  # only a single line may be longer
 
 
+DEFINITION_PART = WindowSize(rows=50, max_rows=80, max_characters=12_000)
+
+
 class Lines:
     def __init__(self, text: str) -> None:
         self.rows = text.split("\n")

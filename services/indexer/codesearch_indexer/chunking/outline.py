@@ -8,10 +8,9 @@ from tree_sitter import Node
 from codesearch_indexer.chunking.chunk import MAX_NAME_LENGTH, ChunkKind
 from codesearch_indexer.chunking.comments import is_licence, prose_of
 from codesearch_indexer.chunking.grammars import Grammar
-from codesearch_indexer.chunking.lines import Lines
+from codesearch_indexer.chunking.lines import DEFINITION_PART, Lines
 from codesearch_indexer.chunking.recognisers import Form, Found
 
-MAX_FUNCTION_ROWS = 80
 COMMENTS = frozenset({"comment", "line_comment", "block_comment", "multiline_comment"})
 
 _MAX_DEPTH = 60
@@ -104,7 +103,7 @@ class Outline:
         else:
             definition = self._define(found, first, last, scope)
             scope.holder.members.append(definition)
-            is_long = last - definition.code_row >= MAX_FUNCTION_ROWS
+            is_long = last - definition.code_row >= DEFINITION_PART.max_rows
             if found.form is Form.TYPE or (is_long and self._grammar.nests_functions):
                 inner = _Scope(definition, qualified(definition.container, definition.name), found.bases)
                 self._visit(found.inside or node, inner, depth)

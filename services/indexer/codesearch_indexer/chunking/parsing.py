@@ -23,10 +23,11 @@ def grammar_name(path: str, language: str, text: str) -> str | None:
     return language if language in GRAMMARS else None
 
 
-def parse_and_chunk(name: str, lines: Lines, span: Span) -> list[Chunk]:
+def parse_and_chunk(name: str, lines: Lines, span: Span, code: Span) -> list[Chunk]:
+    """Cover a span with chunks. Only `code`, which lies inside it, goes to the parser."""
     grammar = GRAMMARS[name]
     # Empty lines in front keep the rows right. Some scanners never stop unless a newline ends the input.
-    source = ("\n" * span.first + lines.text(*span) + "\n").encode(errors="replace")
+    source = ("\n" * code.first + lines.text(*code) + "\n").encode(errors="replace")
     tree = Parser(_language(grammar.load)).parse(source)
     return chunk_code(tree.root_node, source, lines, grammar, span)
 
