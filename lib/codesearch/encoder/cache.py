@@ -28,7 +28,7 @@ class Card(BaseModel):
     max_tokens: int
 
 
-def prepare(model: str, cache: Path) -> tuple[Path, Card]:
+def prepare(model: str, cache: Path) -> Path:
     """Return the prepared model's folder, building it if no process has yet."""
     folder = Path(model).expanduser()
     if not folder.is_dir() and model.startswith(("/", ".", "~")):
@@ -42,7 +42,11 @@ def prepare(model: str, cache: Path) -> tuple[Path, Card]:
             if not target.exists():
                 logger.info("Preparing the embedding model %s; this happens once", model)
                 _build(source.read_folder(folder if folder.is_dir() else source.download(model)), target)
-    return target, Card.model_validate_json((target / _CARD).read_bytes())
+    return target
+
+
+def read_card(folder: Path) -> Card:
+    return Card.model_validate_json((folder / _CARD).read_bytes())
 
 
 def _folder_signature(folder: Path) -> str:

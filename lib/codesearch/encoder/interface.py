@@ -30,7 +30,7 @@ class EncoderSettings(BaseModel):
     )
     embeddings_url: str | None = Field(
         default=None,
-        description="Base URL of an OpenAI-compatible API, such as http://host:8000/v1, to use instead of a local model.",
+        description="Base URL of an OpenAI-compatible API, such as http://host:8000/v1, instead of a local model.",
     )
     embeddings_api_key: SecretStr | None = Field(default=None, description="Bearer token for the embeddings endpoint.")
     embeddings_batch_size: int = Field(

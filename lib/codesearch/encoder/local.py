@@ -20,9 +20,9 @@ _CHARACTERS_PER_TOKEN = 16  # generous: code averages about four
 
 
 class LocalEncoder:
-    def __init__(self, folder: Path, card: cache.Card, threads: int) -> None:
-        self.id = card.id
-        self._card = card
+    def __init__(self, folder: Path, threads: int) -> None:
+        self._card = cache.read_card(folder)
+        self.id = self._card.id
         self._tokenizer = Tokenizer.from_file(str(folder / cache.TOKENIZER))
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
@@ -58,10 +58,13 @@ class LocalEncoder:
 
 
 def load_local(settings: EncoderSettings, threads: int) -> LocalEncoder:
+    failure = f"cannot load the embedding model {settings.model}"
     try:
-        return LocalEncoder(*cache.prepare(settings.model, settings.model_cache), threads)
+        folder = cache.prepare(settings.model, settings.model_cache)
+        failure += f" from {folder} (delete that folder to have it prepared again)"
+        return LocalEncoder(folder, threads)
     except Exception as error:  # the hub client, tokenizers and ONNX Runtime share no narrower base
-        raise UnavailableError(f"cannot load the embedding model {settings.model}: {error}") from error
+        raise UnavailableError(f"{failure}: {error}") from error
 
 
 def _batches(tokens: list[list[int]]) -> Iterator[list[int]]:

@@ -1,6 +1,7 @@
 """An encoder behind an OpenAI-compatible `/embeddings` endpoint."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 
 import httpx
@@ -51,7 +52,7 @@ class RemoteEncoder:
         if not (self._key.isascii() and self._key.isprintable()):
             raise UnavailableError("the embeddings API key holds characters that an HTTP header cannot carry")
         self._client = httpx.Client(headers={"Authorization": f"Bearer {self._key}"} if self._key else None)
-        address = self._url.copy_with(userinfo=b"", query=None)
+        address = self._url.copy_with(query=None)
         self._name = f"the embeddings endpoint {address}"
         # One attempt only, so that a start with the endpoint down is not held up.
         self.dimensions: int = self._request(["dimensions"], _PROBE_TIMEOUT).shape[1]
@@ -92,13 +93,17 @@ class RemoteEncoder:
         # A server that rejects a key may echo a part of it, which no replacement would catch.
         detail = "check the API key" if status in (401, 403) else self._quote(response.text)
         message = f"{self._name} answered HTTP {status}: {detail}"
+        if status == 413:
+            message += " (lower the embeddings batch size)"
         if status in (408, 429) or response.is_server_error:
             seconds = response.headers.get("Retry-After", "")
             return _TransientError(message, float(seconds) if seconds.isdecimal() else None)
         return UnavailableError(message)
 
     def _quote(self, text: str) -> str:
-        return (text.replace(self._key, "***") if self._key else text)[:300]
+        """Shorten a server's words and hide the key in them, also where it is escaped or cut."""
+        text = text.replace(self._key, "***") if self._key else text
+        return re.sub(r"[^\W_]{4,}", lambda word: "***" if word[0] in self._key else word[0], text[:300])
 
 
 def _embeddings_url(base_url: str) -> httpx.URL:
@@ -108,6 +113,8 @@ def _embeddings_url(base_url: str) -> httpx.URL:
         url = httpx.URL()
     if url.scheme not in ("http", "https") or not url.host:
         raise UnavailableError("the embeddings URL must look like http://host:8000/v1")
+    if url.userinfo:  # HTTP clients log the URLs they request
+        raise UnavailableError("the embeddings URL must hold no credentials: set the embeddings API key instead")
     return url.copy_with(path=url.path.rstrip("/").removesuffix("/embeddings") + "/embeddings")
 
 
