@@ -1,8 +1,9 @@
 """The YAML file that CODESEARCH_CONFIG names. It says where secrets are, and never holds one."""
 
 import os
+import re
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 import yaml
@@ -22,10 +23,15 @@ from codesearch.errors import FailedPreconditionError, InvalidArgumentError
 
 HostType = Literal["github", "gitlab", "gitea", "gitee", "git"]
 
+_ALLOW_LIST_ENTRY = re.compile(r"(?:(?:\*\.)?[\w.-]+|\[[0-9A-Fa-f:.]+\])(?::\d+)?")
+
 
 def _beside_config(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path())
-    return (folder / path.expanduser()).absolute()
+    try:
+        return (folder / path.expanduser()).absolute()
+    except RuntimeError:
+        raise ValueError("starts with a home folder that does not exist") from None
 
 
 def _server_url(url: str) -> str:
@@ -57,7 +63,8 @@ class Section(BaseModel):
         """A key whose entries are all commented out reads as null."""
         if not isinstance(data, dict):
             return data
-        return {key: value for key, value in data.items() if value is not None or key not in cls.model_fields}
+        known = {*cls.model_fields, "organizations"}
+        return {key: value for key, value in data.items() if value is not None or key not in known}
 
 
 class HostConfig(Section):
@@ -85,7 +92,7 @@ class HostConfig(Section):
     forks: bool = False
     branches: list[Name] = []
     clone: Literal["https", "ssh"] = "https"
-    poll_seconds: float = Field(default=300, gt=0)
+    poll_seconds: float = Field(default=300, gt=0, allow_inf_nan=False)
     online_search: bool = False
     sync_permissions: bool = False
 
@@ -97,6 +104,8 @@ class HostConfig(Section):
             raise ValueError("give webhook_secret_file or webhook_secret_env, not both")
         if self.type == "git" and (self.owners or self.sync_permissions):
             raise ValueError("type git has no API: organisations, groups, users and sync_permissions need another type")
+        if self.type == "git" and (self.webhook_secret_file or self.webhook_secret_env):
+            raise ValueError("type git has no webhooks: its repositories are polled")
         if self.online_search and self.type not in ("github", "gitlab"):
             raise ValueError("online_search needs type github or gitlab: the others have no code search API")
         return self
@@ -129,23 +138,40 @@ class Config(Section):
     @field_validator("web_allow_list")
     @classmethod
     def _check_allow_list(cls, entries: list[str]) -> list[str]:
-        if any("/" in entry or "@" in entry for entry in entries):
+        if not all(map(_ALLOW_LIST_ENTRY.fullmatch, entries)):
             raise ValueError("entries are host names, such as wiki.example.com, *.example.com or wiki:8080")
         return entries
+
+
+class _RepeatedKeyError(yaml.MarkedYAMLError):
+    pass
+
+
+class _Loader(yaml.SafeLoader):
+    """Loses nothing that was written: a repeated key is an error, and the branch 1.10 is not the number 1.1."""
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node = super().compose_mapping_node(anchor)
+        keys = [key.value for key, _ in node.value]
+        for position, (key, _) in enumerate(node.value):
+            if key.value in keys[:position]:
+                raise _RepeatedKeyError(problem_mark=key.start_mark)
+        return node
+
+
+for _kind in ("bool", "int", "float", "timestamp"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_kind}", _Loader.construct_scalar)
 
 
 def load_config(path: Path | None) -> Config:
     if path is None:
         return Config()
     try:
-        data = yaml.safe_load(path.read_bytes())
+        data = yaml.load(path.read_bytes(), _Loader)
     except OSError as error:
         raise InvalidArgumentError(f"{path}: {error.strerror}") from None
     except (yaml.YAMLError, ValueError) as error:
-        # The parser's own message quotes the line, which may hold a pasted secret.
-        mark = getattr(error, "problem_mark", None)
-        where = f"at line {mark.line + 1}, column {mark.column + 1}" if mark else "in UTF-8"
-        raise InvalidArgumentError(f"{path}: not valid YAML {where}") from None
+        raise InvalidArgumentError(f"{path}: not valid YAML {_describe_syntax(error)}") from None
     try:
         return Config.model_validate({} if data is None else data, context={"folder": path.parent})
     except ValidationError as error:
@@ -174,6 +200,18 @@ def read_secret(file: Path | None, variable: str | None, setting: str) -> str:
     if not secret or not secret.isprintable():
         raise FailedPreconditionError(f"{source} must lead to one line of text, but it is unset, empty or longer")
     return secret
+
+
+def _describe_syntax(error: Exception) -> str:
+    """The parser's own message quotes the line, which may hold a pasted secret."""
+    if not isinstance(error, yaml.MarkedYAMLError) or not error.problem_mark:
+        return "in UTF-8"
+    where = f"at line {error.problem_mark.line + 1}, column {error.problem_mark.column + 1}"
+    if isinstance(error, _RepeatedKeyError):
+        return f"{where}: this key is repeated"
+    if "alias" in f"{error.context} {error.problem}":
+        return f"{where}: a value that starts with * needs quotes"
+    return where
 
 
 def _describe(location: tuple[int | str, ...], kind: str, message: str) -> str:

@@ -13,7 +13,7 @@ MAX_UPLOAD_NAME_LENGTH = 200
 UPLOAD_PREFIX = "upload://"
 DEFAULT_PORTS = {"http": 80, "https": 443, "ssh": 22, "git": 9418}
 
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _HELPER_TRANSPORT = re.compile(r"[A-Za-z0-9+.-]*::")
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)://")
 _SCP_LIKE = re.compile(r"(?P<authority>(?:[^/:@]+@)?(?:\[[^/\]]+\]|[^/:]+)):(?P<path>.*)")
@@ -52,7 +52,7 @@ def parse_repo_url(text: str) -> RepoLocation:
     """Read a git URL, an scp-like address, a local path or upload://NAME."""
     if len(text) > MAX_URL_LENGTH:
         raise _refusal(f"is longer than {MAX_URL_LENGTH} characters")
-    text = text.strip()
+    text = text.removeprefix("\ufeff").strip()
     if not text:
         raise _refusal("is blank")
     _require_printable(text)
@@ -60,11 +60,18 @@ def parse_repo_url(text: str) -> RepoLocation:
         raise _refusal("starts with a dash")
     if _HELPER_TRANSPORT.match(text):
         raise _refusal("names a git helper transport, such as ext::")
+    if text.lower().startswith(("http:", "https:", "file:")) and not _SCHEME.match(text):
+        raise _refusal("needs two slashes after its scheme")
     if scheme := _SCHEME.match(text):
-        return _from_url(scheme[1].lower(), text[scheme.end() :])
-    if scp := _SCP_LIKE.fullmatch(text):
-        return _from_scp(scp["authority"], scp["path"])
-    return _local(text)
+        location = _from_url(scheme[1].lower(), text[scheme.end() :])
+    elif scp := _SCP_LIKE.fullmatch(text):
+        location = _from_scp(scp["authority"], scp["path"])
+    else:
+        location = _local(text)
+    # Once stored and read again, it would lose the space and be another repository.
+    if location.url != location.url.rstrip():
+        raise _refusal("has a path that ends in a space")
+    return location
 
 
 def upload_location(repo_name: str) -> RepoLocation:
@@ -72,7 +79,7 @@ def upload_location(repo_name: str) -> RepoLocation:
     name = repo_name.strip()
     if not name or len(name) > MAX_UPLOAD_NAME_LENGTH:
         raise InvalidArgumentError(f"repoName must have 1 to {MAX_UPLOAD_NAME_LENGTH} characters")
-    if _UNPRINTABLE.search(name) or name.startswith("-") or "\\" in name or {"", ".", ".."} & set(name.split("/")):
+    if UNPRINTABLE.search(name) or name.startswith("-") or "\\" in name or {"", ".", ".."} & set(name.split("/")):
         raise InvalidArgumentError(
             "repoName must not start with a dash, or hold control characters, backslashes, or empty, . or .. parts"
         )
@@ -175,7 +182,7 @@ def _without_git(path: str) -> str:
 
 
 def _require_printable(text: str) -> None:
-    if _UNPRINTABLE.search(text):
+    if UNPRINTABLE.search(text):
         raise _refusal("holds a control character")
 
 

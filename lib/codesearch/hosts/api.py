@@ -4,6 +4,7 @@ import asyncio
 import ssl
 import time
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 
 import httpx
@@ -116,8 +117,9 @@ class Api:
 
     def _connection(self) -> httpx.AsyncClient:
         if self._client is None:
+            ca_file = self._config.ca_file
             try:
-                trust = ssl.create_default_context(cafile=self._config.ca_file)
+                trust = ssl.create_default_context(cafile=ca_file) if ca_file else _system_trust()
             except OSError as error:
                 raise UnavailableError(f"Host {self._config.name}: ca_file cannot be used: {error.strerror}") from None
             self._client = httpx.AsyncClient(verify=trust, timeout=None)
@@ -131,6 +133,11 @@ class Api:
 
     def _about(self, path: str, problem: str) -> str:
         return f"Host {self._config.name}: {path} {problem}"
+
+
+@cache
+def _system_trust() -> ssl.SSLContext:
+    return ssl.create_default_context()
 
 
 def _origin(url: httpx.URL) -> tuple[str, str, int | None]:

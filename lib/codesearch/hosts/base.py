@@ -32,6 +32,10 @@ BRANCH_PREFIX = "refs/heads/"
 _WRONG_SHAPE = (AttributeError, LookupError, TypeError, ValueError)
 
 
+class _ForeignAddressError(InvalidArgumentError):
+    """A host named a repository that is not under its configured address, so no credential of ours applies."""
+
+
 class Host:
     api_path: ClassVar[str] = ""
     token_scheme: ClassVar[str] = "Bearer"
@@ -166,7 +170,16 @@ class Host:
         return item
 
     def _clone_url(self, item: Json, https_field: str, ssh_field: str) -> str:
-        return parse_repo_url(item[ssh_field if self.config.clone == "ssh" else https_field]).url
+        location = parse_repo_url(item[ssh_field if self.config.clone == "ssh" else https_field])
+        if self.full_name(location) is None:
+            setting = "ssh_host" if location.is_ssh else "url"
+            raise _ForeignAddressError(f"Host {self.name} names {location.url}, which is elsewhere: check {setting}")
+        return location.url
+
+    def _searchable(self, full_name: str) -> bool:
+        """Online search is for code outside the index, so include does not narrow it."""
+        in_scope = not self.config.owners or self.owns(full_name)
+        return in_scope and not _matches(full_name, self.config.exclude)
 
     def _wanted(self, repository: HostedRepository) -> bool:
         if (repository.archived and not self.config.archived) or (repository.fork and not self.config.forks):
@@ -187,12 +200,23 @@ class Host:
     def _reading_reply(self) -> Iterator[None]:
         try:
             yield
+        except _ForeignAddressError as error:
+            raise UnavailableError(str(error)) from None
         except (*_WRONG_SHAPE, InvalidArgumentError, httpx.InvalidURL) as error:
             raise UnavailableError(f"Host {self.name} sent a reply that is not {self.type}'s API") from error
 
 
 def segment(text: str) -> str:
     return quote(text, safe="")
+
+
+def source_view(path: bytes) -> str:
+    """GitHub and GitLab render documents, without line numbers, unless asked not to."""
+    return "?plain=1" if path.lower().endswith((b".md", b".markdown", b".rst", b".adoc")) else ""
+
+
+def plain_lines(text: str) -> str:
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")
 
 
 def same_secret(given: str, expected: str) -> bool:

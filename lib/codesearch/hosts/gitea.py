@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 import httpx
 
+from codesearch.errors import FailedPreconditionError
 from codesearch.hosts.api import Json, Params, RefusedError
 from codesearch.hosts.base import BRANCH_PREFIX, Host, branch_push, json_payload, same_secret, segment, sign
 from codesearch.hosts.records import HostedRepository, Push, Visibility
@@ -47,19 +48,33 @@ class Gitea(Host):
         return _visibility(await self._existing(f"/repos/{quote(full_name)}"))
 
     async def _may_read(self, user_name: str, full_name: str) -> bool:
-        # Asked as the user, of a route that needs the code unit. The collaborator route gives only the overall
-        # level, which says "read" for a team that may see issues and no code.
         if await self._visibility(full_name) == "public":
             return True
+        if not await self._can_sign_in(user_name):
+            return False
+        # Asked as the user, of a route that needs the code unit. The collaborator route gives only the overall
+        # level, which says "read" for a team that may see issues and no code.
         try:
             await self._api.request(f"/repos/{quote(full_name)}/languages", headers={"Sudo": user_name})
         except RefusedError as error:
             if error.host_status not in (httpx.codes.FORBIDDEN, httpx.codes.NOT_FOUND):
                 raise
-            # The same refusal comes when the token is no administrator's. This call raises then, so it is logged.
-            await self._api.find("/version", headers={"Sudo": user_name})
             return False
         return True
+
+    async def _can_sign_in(self, user_name: str) -> bool:
+        """Sudo acts for suspended accounts too, and for an organisation as the owner of all it has."""
+        try:
+            account = await self._api.find("/user", headers={"Sudo": user_name})
+        except RefusedError as error:
+            if error.host_status != httpx.codes.FORBIDDEN:
+                raise
+            raise FailedPreconditionError(
+                f"Host {self.name} tells who may read only to an administrator's token with the scope read:user"
+            ) from None
+        if account is None or not account["active"] or account["prohibit_login"]:
+            return False
+        return await self._api.find(f"/orgs/{segment(user_name)}") is None
 
     def _is_authentic(self, headers: Mapping[str, str], body: bytes, secret: str) -> bool:
         given = headers.get("x-gitea-signature") or headers.get("x-forgejo-signature", "")

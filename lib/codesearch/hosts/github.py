@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from urllib.parse import quote
 
 from codesearch.hosts.api import Json
-from codesearch.hosts.base import Host, branch_push, same_secret, segment, sign
+from codesearch.hosts.base import Host, branch_push, plain_lines, same_secret, segment, sign, source_view
 from codesearch.hosts.records import HostedRepository, OnlineHit, Push, Visibility, as_visibility
 
 PARALLEL_FETCHES = 8
@@ -26,8 +26,7 @@ class GitHub(Host):
         return super()._default_api_url()
 
     def _line_anchor(self, path: bytes, start_row: int, end_row: int) -> str:
-        source_view = "?plain=1" if path.lower().endswith((b".md", b".markdown", b".rst", b".adoc")) else ""
-        return source_view + super()._line_anchor(path, start_row, end_row)
+        return source_view(path) + super()._line_anchor(path, start_row, end_row)
 
     async def _list(self) -> list[Json]:
         items = []
@@ -74,7 +73,7 @@ class GitHub(Host):
             {"q": " ".join([terms, *scope]), "per_page": limit},
             {"Accept": "application/vnd.github.text-match+json"},
         )
-        items = [item for item in found["items"][:limit] if self._in_scope(item["repository"]["full_name"])]
+        items = [item for item in found["items"][:limit] if self._searchable(item["repository"]["full_name"])]
         names = dict.fromkeys(item["repository"]["full_name"] for item in items)
         slots = asyncio.Semaphore(PARALLEL_FETCHES)
 
@@ -87,13 +86,10 @@ class GitHub(Host):
         replies = await asyncio.gather(*map(fetch, paths))
         repositories = {name: self._repository(reply) for name, reply in zip(names, replies, strict=False) if reply}
         return [
-            _hit(item, repository, base64.b64decode(blob["content"]).decode("utf-8-sig", errors="replace"))
+            _hit(item, repository, base64.b64decode(blob["content"]).decode(errors="replace"))
             for item, blob in zip(items, replies[len(names) :], strict=True)
             if blob and (repository := repositories.get(item["repository"]["full_name"]))
         ]
-
-    def _in_scope(self, full_name: str) -> bool:
-        return not self.config.owners or self.owns(full_name)
 
     def _is_authentic(self, headers: Mapping[str, str], body: bytes, secret: str) -> bool:
         return same_secret(headers.get("x-hub-signature-256", ""), "sha256=" + sign(secret.encode(), body).hex())
@@ -109,11 +105,11 @@ def _blob_path(item: Json) -> str:
 
 
 def _hit(item: Json, repository: HostedRepository, text: str) -> OnlineHit:
-    text = text.replace("\r\n", "\n")
+    text = plain_lines(text)
     lines = text.removesuffix("\n").split("\n")
     start_row, end_row = 1, min(len(lines), ROWS_WITHOUT_MATCH)
     for match in item.get("text_matches", []):
-        fragment = match["fragment"].replace("\r\n", "\n").strip("\n")
+        fragment = plain_lines(match["fragment"]).strip("\n")
         if match.get("property") == "content" and (offset := text.find(fragment)) >= 0:
             start_row = text.count("\n", 0, offset) + 1
             end_row = start_row + fragment.count("\n")
@@ -127,5 +123,5 @@ def _hit(item: Json, repository: HostedRepository, text: str) -> OnlineHit:
         start_row=start_row,
         end_row=end_row,
         code="\n".join(lines[start_row - 1 : end_row]),
-        web_url=f"{item['html_url']}#L{start_row}-L{end_row}",
+        web_url=f"{item['html_url']}{source_view(item['path'].encode())}#L{start_row}-L{end_row}",
     )

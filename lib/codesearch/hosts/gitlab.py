@@ -10,7 +10,7 @@ import httpx
 
 from codesearch.errors import FailedPreconditionError
 from codesearch.hosts.api import Json, RefusedError
-from codesearch.hosts.base import Host, branch_push, same_secret, segment, sign
+from codesearch.hosts.base import Host, branch_push, plain_lines, same_secret, segment, sign, source_view
 from codesearch.hosts.records import HostedRepository, OnlineHit, Push, Visibility, as_visibility
 
 REPORTER = 20  # the lowest role that reads private code
@@ -23,8 +23,7 @@ class GitLab(Host):
     nested_owners = True
 
     def _line_anchor(self, path: bytes, start_row: int, end_row: int) -> str:
-        source_view = "?plain=1" if path.lower().endswith((b".md", b".markdown", b".rst", b".adoc")) else ""
-        return source_view + (f"#L{start_row}" if start_row == end_row else f"#L{start_row}-{end_row}")
+        return source_view(path) + (f"#L{start_row}" if start_row == end_row else f"#L{start_row}-{end_row}")
 
     def _has_next_page(self, response: httpx.Response, page: int) -> bool:
         return "next" in response.links or bool(response.headers.get("x-next-page"))
@@ -75,11 +74,22 @@ class GitLab(Host):
 
     async def _search(self, query: str, limit: int) -> list[OnlineHit]:
         groups = self.config.organisations + self.config.groups
-        paths = [f"/groups/{segment(group)}/search" for group in groups] if groups else ["/search"]
+        paths = [f"/groups/{segment(group)}/search" for group in groups]
+        if self.config.users or not groups:
+            paths.append("/search")  # there is no search of one user's projects
         rankings = [await self._search_at(path, query, limit) for path in paths]
-        blobs = [blob for rank in zip_longest(*rankings) for blob in rank if blob][:limit]
-        projects = {id_: await self._describe(str(id_)) for id_ in {blob["project_id"] for blob in blobs}}
-        return [self._hit(blob, projects[blob["project_id"]]) for blob in blobs]
+        projects: dict[int, HostedRepository | None] = {}
+        hits: list[OnlineHit] = []
+        for blob in (blob for rank in zip_longest(*rankings) for blob in rank if blob):
+            if (project_id := int(blob["project_id"])) not in projects:
+                item = await self._api.find(f"/projects/{project_id}")
+                projects[project_id] = self._repository(item) if item else None
+            project = projects[project_id]
+            if project and self._searchable(project.full_name) and (hit := self._hit(blob, project)) not in hits:
+                hits.append(hit)
+            if len(hits) == limit:
+                break
+        return hits
 
     async def _search_at(self, path: str, query: str, limit: int) -> Json:
         try:
@@ -92,7 +102,7 @@ class GitLab(Host):
             ) from None
 
     def _hit(self, blob: Json, project: HostedRepository) -> OnlineHit:
-        code = blob["data"].replace("\r\n", "\n").removesuffix("\n")
+        code = plain_lines(blob["data"]).removesuffix("\n")
         start_row = int(blob["startline"])
         end_row = start_row + code.count("\n")
         return OnlineHit(

@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 from codesearch.hosts.base import Host
 from codesearch.hosts.records import Link
+from codesearch.repo_urls import UNPRINTABLE
 
 MAX_REF_PARTS = 8
 _ROWS = re.compile(r"L(\d{1,9})(?:C\d+)?(?:-L?(\d{1,9})(?:C\d+)?)?")
@@ -16,11 +17,11 @@ _BRANCH_FOLDERS = frozenset({"feature", "features", "feat", "release", "releases
 def read_link(host: Host, path: str, fragment: str) -> list[Link]:
     """Each reading of a decoded path below the host's address, most likely first."""
     parts = [part for part in path.split("/") if part]
-    if len(parts) < 2 or not host.link_markers or {".", ".."} & set(parts):
+    if len(parts) < 2 or not host.link_markers or {".", ".."} & set(parts) or UNPRINTABLE.search(path):
         return []
     # A dash ends a GitLab project's path, even when a subgroup before it is called "blob".
     name_lengths = range(2, len(parts)) if host.nested_owners else range(2, 3)
-    if host.nested_owners and "-" in parts:
+    if host.type == "gitlab" and "-" in parts:
         name_lengths = range(parts.index("-"), parts.index("-") + 1)
     for length in name_lengths:
         for marker in (marker.split("/") for marker in host.link_markers):
