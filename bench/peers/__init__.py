@@ -8,7 +8,9 @@ or `python -m bench.peers semble CORPORA NEEDS OUTPUT`. The report, also written
 
     {"peer": "semble", "version": "0.7.0", "model": ..., "maxTokens": 1024,
      "repositories": {NAME: {"commit": ..., "indexCpuSeconds": ..., "chunks": ..., "cached": false}},
+     "metrics": {"concept en": {"mrrAt10": ..., "hitAt10": ..., "n": ...}, "concept zh": ..., "symbol": ...},
      "queries": [{"id": ..., "repo": ..., "kind": ..., "tongue": "en", "seconds": ..., "cpuSeconds": ...,
+                  "reciprocalRank": ...,
                   "hits": [{"repoName": ..., "filePath": ..., "startRow": ..., "endRow": ...}]}]}
 
 Each need is searched in its own repository: in English, and a concept in Chinese too. Rows count from 1 and

@@ -8,7 +8,8 @@ import chromadb
 from chromadb.api import ClientAPI
 from chromadb.config import Settings
 
-from bench.peers.harness import TOP, Hit, Search, main
+from bench.peers.harness import Hit, Search, main
+from bench.peers.scoring import TOP
 from codesearch.encoder import EncoderSettings, load_encoder
 from codesearch.languages import language_of
 

@@ -12,8 +12,7 @@ from typing import Any, NamedTuple, Protocol
 from filelock import FileLock
 
 from bench.peers.launch import DATA
-
-TOP = 10
+from bench.peers.scoring import reciprocal_rank, summarize
 
 
 class Hit(NamedTuple):
@@ -54,8 +53,10 @@ def main(peer: Peer) -> None:
         print(peer.name, name, builds[name], flush=True)
         queries += _ask(peer.open(index), [need for need in needs if need["repo"] == name])
     about = {"peer": peer.name, "version": peer.version, "model": peer.model, "maxTokens": peer.max_tokens}
+    metrics = summarize(queries)
+    print(peer.name, metrics)
     arguments.output.parent.mkdir(parents=True, exist_ok=True)
-    arguments.output.write_text(json.dumps(about | {"repositories": builds, "queries": queries}))
+    arguments.output.write_text(json.dumps(about | {"repositories": builds, "metrics": metrics, "queries": queries}))
 
 
 def _cached_index(peer: Peer, repository: Path, fresh: bool) -> tuple[Path, dict[str, Any]]:
@@ -81,15 +82,17 @@ def _ask(search: Search, needs: list[dict[str, Any]]) -> Iterator[dict[str, Any]
     for need in needs:
         for tongue in ("en", "zh") if need["kind"] == "concept" else ("en",):
             began, cpu_began = time.perf_counter(), time.process_time()
-            hits = search(need[tongue])
+            found = search(need[tongue])
             seconds, cpu_seconds = time.perf_counter() - began, time.process_time() - cpu_began
+            hits = [
+                {"repoName": need["repo"], "filePath": hit.path, "startRow": hit.start, "endRow": hit.end}
+                for hit in found
+            ]
             yield {
                 **{field: need[field] for field in ("id", "repo", "kind")},
                 "tongue": tongue,
                 "seconds": seconds,
                 "cpuSeconds": cpu_seconds,
-                "hits": [
-                    {"repoName": need["repo"], "filePath": hit.path, "startRow": hit.start, "endRow": hit.end}
-                    for hit in hits
-                ],
+                "reciprocalRank": reciprocal_rank(hits, need),
+                "hits": hits,
             }

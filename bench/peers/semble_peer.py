@@ -8,7 +8,8 @@ import numpy as np
 import semble.index.index as semble_index  # type: ignore[import-not-found]
 from numpy.typing import NDArray
 
-from bench.peers.harness import TOP, Hit, Search, main
+from bench.peers.harness import Hit, Search, main
+from bench.peers.scoring import TOP
 from codesearch.encoder import EncoderSettings, load_encoder
 from codesearch.encoder.cache import LONGEST_TEXT_TOKENS
 
