@@ -73,7 +73,7 @@ async def test_a_push_to_a_repository_on_another_server_is_refused(server, start
 
 @pytest.mark.parametrize("body", [b"", b"\xff", b"[]", b'{"object_kind": "push", "ref": 1}', b"[" * 100_000], ids=len)
 async def test_an_authentic_body_of_another_shape_is_bad_input(server, connect, body):
-    with pytest.raises(InvalidArgumentError, match="not a .* event"):
+    with pytest.raises(InvalidArgumentError, match=r"not a .* event"):
         connect(server).read_push(server.webhook_headers(MAIN, body, server.webhook_secret), body)
 
 
