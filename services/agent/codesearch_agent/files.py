@@ -1,0 +1,74 @@
+"""Whole files, and the code that a git host's link points at."""
+
+from codesearch.errors import InvalidArgumentError, NotFoundError
+from codesearch.hosts import Hosts, Link
+from codesearch.storage.v1.storage_pb2 import Branch
+from codesearch.sync_requests import no_such_repository
+from codesearch.v1.search_pb2 import GitFileRequest, GitFileResponse, ParseUrlResponse
+from codesearch_agent.access import Caller
+from codesearch_agent.index import schema
+from codesearch_agent.index.view import IndexedFile
+from codesearch_agent.library import Served, Shelf
+from codesearch_agent.query.filters import repo_id_of
+
+_MIN_COMMIT_PREFIX = 4
+
+
+def read_file(shelf: Shelf, hosts: Hosts, caller: Caller, request: GitFileRequest) -> GitFileResponse:
+    if not request.repo_url.strip() or not request.file_path:
+        raise InvalidArgumentError("repoUrl and filePath are both required")
+    served = _readable(shelf, caller, request.repo_url)
+    if served is None:
+        raise no_such_repository()
+    named = [branch for branch in served.snapshot.branches if request.branch in ("", branch.name)]
+    if request.branch and not named:
+        raise NotFoundError(f"The branch {request.branch} is not indexed")
+    branches = [branch for branch in named if _is_at(branch, request.commit)] or named
+    file = _file_on(shelf, served, branches[0], request.file_path) if branches else None
+    if file is None:
+        raise NotFoundError(f"The index holds no file {request.file_path[:200]}")
+    return GitFileResponse(
+        repo_url=served.record.url,
+        branch=branches[0].name,
+        commit=branches[0].commit,
+        file_path=file.path,
+        file_name=file.path.rpartition("/")[2],
+        language=file.outline.language,
+        content=file.data.decode(),
+        url=hosts.web_url(served.location, branches[0].commit, file.outline.path, 0, 0),
+    )
+
+
+def read_link(shelf: Shelf, caller: Caller, readings: list[Link]) -> ParseUrlResponse:
+    """A ref may hold slashes, so a link has several readings: the one that names a served branch wins."""
+    for link in readings:
+        served = _readable(shelf, caller, link.repo_url)
+        for branch in served.snapshot.branches if served else ():
+            if served and (link.ref in ("", "HEAD", branch.name) or _is_at(branch, link.ref)):
+                response = _describe(link)
+                if file := _file_on(shelf, served, branch, link.file_path):
+                    last_row = file.data.count(b"\n") + (not file.data.endswith(b"\n"))
+                    response.code = "\n".join(file.lines(link.start_row or 1, min(link.end_row or last_row, last_row)))
+                return response
+    return _describe(readings[0])
+
+
+def _describe(link: Link) -> ParseUrlResponse:
+    return ParseUrlResponse(
+        repo_url=link.repo_url, ref=link.ref, file_path=link.file_path, start_row=link.start_row, end_row=link.end_row
+    )
+
+
+def _readable(shelf: Shelf, caller: Caller, repo_url: str) -> Served | None:
+    repo_id = repo_id_of(repo_url)
+    return shelf.repositories.get(repo_id) if caller.may_read(repo_id) else None
+
+
+def _is_at(branch: Branch, commit: str) -> bool:
+    return len(commit) >= _MIN_COMMIT_PREFIX and branch.commit.startswith(commit.lower())
+
+
+def _file_on(shelf: Shelf, served: Served, branch: Branch, path: str) -> IndexedFile | None:
+    at_path = schema.term("exact_path", path.removeprefix("./").removeprefix("/"))
+    found = shelf.view.files(schema.all_of([at_path, schema.on_branch([served.record.incarnation], branch.name)]), 1)
+    return found[0] if found else None

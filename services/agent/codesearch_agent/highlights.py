@@ -1,0 +1,71 @@
+"""The ranges of a hit to highlight."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from itertools import islice
+
+from codesearch.identifiers import split_identifier
+from codesearch.v1.records_pb2 import Match
+from codesearch_agent import terms
+from codesearch_agent.query.plan import Plan
+
+Span = tuple[int, int]
+FindSpans = Callable[[str], Iterable[Span]]
+
+_MAX_MATCHES = 100
+_MIN_SURENESS = 0.75
+
+
+def utf16_length(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2
+
+
+def matches_in(lines: Sequence[str], start_row: int, find_spans: FindSpans) -> list[Match]:
+    found = (
+        Match(row=row, start_column=utf16_length(line[:start]), end_column=utf16_length(line[:end]))
+        for row, line in enumerate(lines, start_row)
+        for start, end in _merged(islice(find_spans(line), _MAX_MATCHES))
+    )
+    return list(islice(found, _MAX_MATCHES))
+
+
+def query_words(plan: Plan) -> FindSpans:
+    """Finds the query's words and their sure translations, also inside names."""
+    wanted = {term for one in plan.concepts for term, sure in one.concept.terms.items() if sure >= _MIN_SURENESS}
+
+    @cache
+    def spans_in(token: str) -> list[Span]:
+        held = terms.token_terms(token)
+        if wanted.isdisjoint(held):
+            return []
+        if terms.is_chinese(token):
+            simple = terms.simplified(token)
+            words = [word for word in wanted.intersection(held) if len(word) > 1 and len(simple) == len(token)]
+            return [(at, at + len(word)) for word in words for at in range(len(token)) if simple.startswith(word, at)]
+        if held[-1] in wanted:
+            return [(0, len(token))]
+        spans, end = [], 0
+        for part in split_identifier(token):
+            start = token.index(part, end)
+            end = start + len(part)
+            if terms.stem(part) in wanted:
+                spans.append((start, end))
+        return spans
+
+    def find(line: str) -> Iterator[Span]:
+        if any(map(spans_in, terms.TOKEN.findall(line))):
+            for token in terms.TOKEN.finditer(line):
+                for start, end in spans_in(token[0]):
+                    yield token.start() + start, token.start() + end
+
+    return find
+
+
+def _merged(spans: Iterable[Span]) -> list[Span]:
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        else:
+            merged.append((start, end))
+    return merged

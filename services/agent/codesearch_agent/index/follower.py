@@ -1,0 +1,131 @@
+"""Keeps the index at the catalogue's snapshots."""
+
+import asyncio
+import logging
+import shutil
+import time
+from collections.abc import Awaitable, Collection
+from pathlib import Path
+
+from opentelemetry.trace import SpanKind
+
+from codesearch.errors import UnavailableError
+from codesearch.storage.v1.storage_pb2 import Repository
+from codesearch.stores import Stores
+from codesearch.stores.interfaces import MissingBlobError
+from codesearch.sync_requests import request_rebuild
+from codesearch.tasks import repeat
+from codesearch.telemetry import continued_span
+from codesearch.workers import WorkerDiedError, Workers
+from codesearch_agent.index import schema, writer
+from codesearch_agent.index.view import View
+
+log = logging.getLogger(__name__)
+
+# A repository that is not served yet goes in a few packs at a time, so that it holds up no push to another.
+_PACKS_PER_TURN = 6
+_RETRY_SECONDS = 3
+
+
+class Follower:
+    def __init__(self, folder: Path, stores: Stores) -> None:
+        self._folder = folder / f"index-{schema.INDEX_VERSION}"
+        self._stores = stores
+        self._repositories = stores.catalogue.repositories
+        self._worker = Workers(1, niceness=10)
+        self._retry_times: dict[str, float] = {}
+        self.errors: dict[str, str] = {}  # by incarnation
+        for other_version in set(folder.glob("index-*")) - {self._folder}:
+            shutil.rmtree(other_version)
+        try:
+            self._index = schema.open_index(self._folder)
+            self.view = View.read(self._index, {})
+        except ValueError as error:
+            log.warning("Rebuilding the search index, which cannot be opened: %s", error)
+            shutil.rmtree(self._folder)
+            self._index = schema.open_index(self._folder)
+            self.view = View.read(self._index, {})
+        self._stale_at_start = {one.incarnation: one.snapshot.manifest for one in self._behind()}
+        self._served_at_start = {key: self._served_manifest(key) for key in self._stale_at_start}
+
+    @property
+    def has_caught_up(self) -> bool:
+        """Whether it serves at least what the catalogue held at the start. A repository that fails does not count."""
+        if self._stale_at_start:
+            behind = {repository.incarnation for repository in self._behind()} - self.errors.keys()
+            self._stale_at_start = {
+                key: manifest
+                for key, manifest in self._stale_at_start.items()
+                if key in behind and self._served_manifest(key) == self._served_at_start[key]
+            }
+        return not self._stale_at_start
+
+    async def run(self) -> None:
+        changed = asyncio.Event()
+        self._repositories.notify(changed)
+        try:
+            await repeat("Updating the search index", self._step, _RETRY_SECONDS, changed)
+        finally:
+            self._worker.close()
+
+    def _served_manifest(self, incarnation: str) -> str:
+        snapshot = self.view.snapshot(incarnation)
+        return snapshot.manifest if snapshot else ""
+
+    def _behind(self) -> list[Repository]:
+        known = self._repositories.known.values()
+        return [one for one in known if one.snapshot.manifest not in ("", self._served_manifest(one.incarnation))]
+
+    async def _step(self) -> bool:
+        live = {repository.incarnation for repository in self._repositories.known.values()}
+        if removed := list(self.view.repositories.keys() - live):
+            await self._change(removed, self._worker.run(writer.remove, self._folder, removed))
+        due = [one for one in self._behind() if self._retry_times.get(one.incarnation, 0) <= time.monotonic()]
+        if not due:
+            return False
+        # Updates before first loads; updates in the order they came, first loads from small to large.
+        updates = [one for one in due if self.view.snapshot(one.incarnation)]
+        if updates:
+            repository = min(updates, key=lambda one: one.snapshot.index_time)
+        else:
+            repository = min(due, key=lambda one: one.snapshot.chunk_count)
+        try:
+            with continued_span("serve snapshot", repository.trace, SpanKind.INTERNAL):
+                await self._change([repository.incarnation], self._apply(repository))
+        except Exception as error:
+            if isinstance(error, UnavailableError) and not isinstance(error, WorkerDiedError):
+                raise
+            await self._record_failure(repository, error)
+        else:
+            self.errors.pop(repository.incarnation, None)
+            self._retry_times.pop(repository.incarnation, None)
+        return True
+
+    async def _apply(self, repository: Repository) -> None:
+        blobs = self._stores.blobs
+        manifest = await blobs.get(repository.snapshot.manifest)
+        packs = await self._worker.run(writer.begin, self._folder, repository.SerializeToString(), manifest)
+        for name in packs if self.view.snapshot(repository.incarnation) else packs[:_PACKS_PER_TURN]:
+            await self._worker.run(writer.add, name, await blobs.get(name))
+        await self._worker.run(writer.commit)
+
+    async def _change(self, incarnations: Collection[str], work: Awaitable[None]) -> None:
+        try:
+            await work
+        except Exception:
+            # Ending the writer drops whatever it has not committed.
+            self._worker.close()
+            raise
+        finally:
+            unchanged = {key: one for key, one in self.view.repositories.items() if key not in incarnations}
+            self.view = await asyncio.to_thread(View.read, self._index, unchanged)
+
+    async def _record_failure(self, repository: Repository, error: Exception) -> None:
+        is_lost = isinstance(error, MissingBlobError)
+        message = f"Stored data is lost: {error}" if is_lost else f"The agent cannot update its index: {error}"
+        if message != self.errors.get(repository.incarnation):
+            log.warning("%s: %s", repository.name, message, exc_info=None if is_lost else error)
+        self.errors[repository.incarnation] = message
+        self._retry_times[repository.incarnation] = time.monotonic() + _RETRY_SECONDS
+        if is_lost:
+            await request_rebuild(self._stores, repository)

@@ -1,0 +1,75 @@
+"""A chunk as ranking reads it: a fixed header, then the hash and count of each term, field by field."""
+
+import struct
+from array import array
+from collections import Counter
+from collections.abc import Sequence
+from enum import IntEnum
+from itertools import chain
+
+import numpy as np
+
+from codesearch_agent.terms import term_hash
+
+
+class Field(IntEnum):
+    NAME = 0
+    OWNER = 1  # the enclosing definitions and their supertypes
+    DOC = 2
+    BODY = 3
+    ALIAS = 4
+    FILE = 5
+    FOLDER = 6
+    SYMBOL = 7  # whole names of what is defined here
+
+
+_FACTS = (
+    ("repository", "Q"),
+    ("file", "Q"),
+    ("path_hash", "Q"),
+    ("vector", "Q"),
+    ("text_hash", "Q"),
+    ("name_term", "I"),
+    ("owner_hash", "I"),
+    ("start_row", "I"),
+    ("end_row", "I"),
+    ("code_rows", "I"),
+    ("body_length", "I"),
+    ("part", "I"),
+    ("kind", "B"),
+    ("role", "B"),
+    ("is_trivial", "B"),
+    ("is_private", "B"),
+    ("is_constructor", "B"),
+    ("is_nested", "B"),
+)
+HEADER = np.dtype([*((name, "<" + code) for name, code in _FACTS), ("sizes", "<I", len(Field))])
+_HEADER = struct.Struct("<" + "".join(code for _, code in _FACTS) + "I" * len(Field))
+_MAX_COUNT = 255
+
+
+def encode_record(fields: Sequence[Sequence[str]], **facts: int) -> bytes:
+    """`fields` holds the terms of each Field, in order."""
+    counters = [Counter(terms) for terms in fields]
+    header = _HEADER.pack(*(facts[name] for name, _ in _FACTS), *map(len, counters))
+    hashes = array("I", map(term_hash, chain.from_iterable(counters)))
+    counts = list(chain.from_iterable(counter.values() for counter in counters))
+    if counts and max(counts) > _MAX_COUNT:
+        counts = [min(count, _MAX_COUNT) for count in counts]
+    return header + hashes.tobytes() + bytes(counts)
+
+
+class Records:
+    """Many records as columns. `headers` has a row for each record; the others have one for each term in a field."""
+
+    def __init__(self, records: Sequence[bytes]) -> None:
+        start = HEADER.itemsize
+        splits = [start + (len(record) - start) // 5 * 4 for record in records]
+        self.headers = np.frombuffer(b"".join([record[:start] for record in records]), HEADER)
+        self.hashes = np.frombuffer(b"".join([one[start:at] for one, at in zip(records, splits, strict=True)]), "I")
+        self.counts = np.frombuffer(b"".join([one[at:] for one, at in zip(records, splits, strict=True)]), "B")
+        # record * len(Field) + field
+        self.slots = np.repeat(np.arange(len(records) * len(Field), dtype=np.int32), self.headers["sizes"].ravel())
+
+    def __len__(self) -> int:
+        return len(self.headers)

@@ -1,0 +1,106 @@
+"""The index holds three kinds of document: chunks, files, and one state for each repository."""
+
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+
+import tantivy
+from tantivy import Occur, Query
+
+# Part of the folder's name. Raise it when fields, records or terms change.
+INDEX_VERSION = 1
+
+
+def _build_schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+
+    def keyword(name: str, *, stored: bool = False, fast: bool = False) -> None:
+        builder.add_text_field(name, stored=stored, fast=fast, tokenizer_name="raw", index_option="basic")
+
+    keyword("kind")
+    keyword("incarnation")
+    # Chunks and files.
+    keyword("branch", stored=True)
+    keyword("language")
+    keyword("path")
+    builder.add_unsigned_field("file", indexed=True)
+    # Chunks.
+    builder.add_text_field("terms", tokenizer_name="whitespace", index_option="freq")
+    builder.add_unsigned_field("vector", indexed=True, fast=True)
+    builder.add_float_field("prior", fast=True)
+    builder.add_bytes_field("record", stored=True)
+    # Files.
+    builder.add_unsigned_field("file_id", indexed=True)
+    keyword("exact_path")
+    keyword("order", fast=True)
+    builder.add_text_field("grams", tokenizer_name="trigrams", index_option="basic")
+    builder.add_unsigned_field("repository", stored=True)
+    builder.add_bytes_field("outline", stored=True)
+    builder.add_bytes_field("text", stored=True)
+    # States.
+    keyword("state_of", stored=True)
+    for name in ("snapshot", "skipped", "file_keys", "frequencies"):
+        builder.add_bytes_field(name, stored=True)
+    return builder.build()
+
+
+SCHEMA = _build_schema()
+
+
+def open_index(folder: Path) -> tantivy.Index:
+    folder.mkdir(parents=True, exist_ok=True)
+    index = tantivy.Index(SCHEMA, str(folder))
+    trigrams = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.ngram(3, 3)).filter(tantivy.Filter.lowercase())
+    index.register_tokenizer("trigrams", trigrams.build())
+    index.register_tokenizer("whitespace", tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace()).build())
+    index.config_reader("manual")
+    return index
+
+
+def repository_number(incarnation: str) -> int:
+    return int(incarnation, 16)
+
+
+def branch_marks(incarnation: str, served: Sequence[str], holding: Collection[str]) -> list[str]:
+    """Which branches hold a file, as differences from the default: a new branch touches only the files it changes."""
+    default, *others = served
+    if default in holding:
+        return [f"={incarnation}", *(f"-{incarnation}{branch}" for branch in others if branch not in holding)]
+    return [f"+{incarnation}{branch}" for branch in others if branch in holding]
+
+
+def is_on_branch(marks: Collection[str], incarnation: str, branch: str) -> bool:
+    is_inherited = f"={incarnation}" in marks and f"-{incarnation}{branch}" not in marks
+    return is_inherited or f"+{incarnation}{branch}" in marks
+
+
+def on_branch(incarnations: Collection[str], branch: str) -> Query:
+    """Matches as `is_on_branch` does, in repositories that serve this branch."""
+    inherited = all_of(
+        [any_term("branch", [f"={one}" for one in incarnations])],
+        but_not=[any_term("branch", [f"-{one}{branch}" for one in incarnations])],
+    )
+    return any_of([inherited, any_term("branch", [f"+{one}{branch}" for one in incarnations])])
+
+
+def term(field: str, value: str | int) -> Query:
+    return Query.term_query(SCHEMA, field, value, "basic")
+
+
+def any_term(field: str, values: Sequence[str] | Sequence[int]) -> Query:
+    return term(field, values[0]) if len(values) == 1 else Query.term_set_query(SCHEMA, field, values)
+
+
+def any_of(queries: Iterable[Query]) -> Query:
+    return Query.boolean_query([(Occur.Should, query) for query in queries])
+
+
+def all_of(queries: Iterable[Query], but_not: Iterable[Query] = ()) -> Query:
+    return Query.boolean_query([*((Occur.Must, one) for one in queries), *((Occur.MustNot, one) for one in but_not)])
+
+
+def count(searcher: tantivy.Searcher, query: Query) -> int:
+    return int(searcher.search(query, 1, count=True).count)  # type: ignore[attr-defined]
+
+
+def addresses(searcher: tantivy.Searcher, query: Query, limit: int) -> list[tantivy.DocAddress]:
+    return [address for _, address in searcher.search(query, max(limit, 1), count=False).hits]

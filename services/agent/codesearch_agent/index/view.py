@@ -1,0 +1,87 @@
+"""The index at one moment. A request uses one view throughout, so it sees one whole commit of each repository."""
+
+from bisect import bisect_right
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import tantivy
+
+from codesearch.paths import path_text
+from codesearch.storage.v1.storage_pb2 import Chunk, PackedFile, SnapshotSummary
+from codesearch.v1.records_pb2 import ReposInfoDto, SkippedFile
+from codesearch_agent.index import schema
+from codesearch_agent.index.frequencies import Frequencies
+
+
+@dataclass(frozen=True, slots=True)
+class IndexedRepository:
+    snapshot: SnapshotSummary | None  # None until its first snapshot is all in
+    frequencies: Frequencies
+
+
+class IndexedFile:
+    def __init__(self, document: tantivy.Document) -> None:
+        self._document = document
+        self.data: bytes = document["text"][0]
+
+    @cached_property
+    def outline(self) -> PackedFile:
+        """The file's facts and its chunks' rows and names."""
+        return PackedFile.FromString(self._document["outline"][0])
+
+    @cached_property
+    def path(self) -> str:
+        return path_text(self.outline.path)
+
+    @property
+    def repository(self) -> int:
+        return int(self._document["repository"][0])
+
+    @property
+    def branch_marks(self) -> list[str]:
+        return self._document["branch"]
+
+    def lines(self, start_row: int, end_row: int) -> list[str]:
+        return [line.decode().rstrip("\r") for line in self.data.split(b"\n", end_row)[start_row - 1 : end_row]]
+
+    def chunk_at(self, row: int) -> Chunk:
+        chunks = self.outline.chunks
+        position = bisect_right(chunks, row, key=lambda chunk: chunk.start_row)
+        return chunks[position - 1] if position and chunks[position - 1].end_row >= row else Chunk()
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class View:
+    searcher: tantivy.Searcher
+    repositories: Mapping[str, IndexedRepository]  # by incarnation
+
+    @classmethod
+    def read(cls, index: tantivy.Index, unchanged: Mapping[str, IndexedRepository]) -> Self:
+        index.reload()
+        searcher = index.searcher()
+        states = schema.all_of([schema.term("kind", "state")], but_not=[schema.any_term("state_of", list(unchanged))])
+        repositories = dict(unchanged)
+        for address in schema.addresses(searcher, states, schema.count(searcher, states)):
+            state = searcher.doc(address)
+            snapshot = state["snapshot"][0]
+            repositories[state["state_of"][0]] = IndexedRepository(
+                SnapshotSummary.FromString(snapshot) if snapshot else None,
+                Frequencies.from_bytes(state["frequencies"][0]),
+            )
+        return cls(searcher, repositories)
+
+    def snapshot(self, incarnation: str) -> SnapshotSummary | None:
+        indexed = self.repositories.get(incarnation)
+        return indexed.snapshot if indexed else None
+
+    def files(self, query: tantivy.Query, limit: int) -> list[IndexedFile]:
+        return [IndexedFile(self.searcher.doc(found)) for found in schema.addresses(self.searcher, query, limit)]
+
+    def file(self, key: int) -> IndexedFile:
+        return self.files(schema.term("file_id", key), 1)[0]
+
+    def skipped(self, incarnation: str) -> list[SkippedFile]:
+        found = schema.addresses(self.searcher, schema.term("state_of", incarnation), 1)
+        return [one for at in found for one in ReposInfoDto.FromString(self.searcher.doc(at)["skipped"][0]).skipped]

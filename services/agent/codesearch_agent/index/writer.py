@@ -1,0 +1,138 @@
+"""Changes the index. Runs in one worker process, which keeps the open writer and the update under way."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import tantivy
+import xxhash
+
+from codesearch.blob_format import decode_blob, read_ids
+from codesearch.paths import path_text
+from codesearch.storage.v1.storage_pb2 import Manifest, Pack, Repository
+from codesearch.v1.records_pb2 import ReposInfoDto
+from codesearch_agent.index import schema
+from codesearch_agent.index.documents import FileDocuments
+from codesearch_agent.index.frequencies import Frequencies
+from codesearch_agent.index.records import Records
+
+_HEAP_BYTES = 96_000_000
+_REMOVAL_BATCH = 256
+
+
+@cache
+def _opened(folder: Path) -> tuple[tantivy.Index, tantivy.IndexWriter]:
+    index = schema.open_index(folder)
+    return index, index.writer(_HEAP_BYTES, num_threads=1)
+
+
+class _Update:
+    def __init__(self, folder: Path, repository: Repository, manifest: Manifest) -> None:
+        index, self._writer = _opened(folder)
+        index.reload()
+        self._searcher = index.searcher()
+        self._repository = repository
+        self._skipped = ReposInfoDto()
+        self._keys: set[int] = set()
+        self._frequencies = [Frequencies.from_bytes(b"")]
+        for address in schema.addresses(self._searcher, schema.term("state_of", repository.incarnation), 1):
+            state = self._searcher.doc(address)
+            self._keys = set(read_ids(state["file_keys"][0]).tolist())
+            self._frequencies = [Frequencies.from_bytes(state["frequencies"][0])]
+        # By pack, then by path and blob: the file's key and branch marks.
+        self.missing: dict[str, dict[tuple[bytes, str], tuple[int, list[str]]]] = {}
+        self._remove(sorted(self._keys - self._plan(manifest)))
+
+    def _plan(self, manifest: Manifest) -> set[int]:
+        """Fill `missing`, and return the key of every file wanted."""
+        incarnation, snapshot = self._repository.incarnation, self._repository.snapshot
+        served = [branch.name for branch in snapshot.branches]
+
+        @cache
+        def marks_and_seed(*holding: str) -> tuple[list[str], int]:
+            marks = schema.branch_marks(incarnation, served, holding)
+            return marks, xxhash.xxh3_64_intdigest(" ".join([snapshot.recipe, *marks]).encode())
+
+        wanted = set()
+        for entry in manifest.files:
+            if not entry.pack:
+                self._skipped.skipped.add(
+                    path=path_text(entry.path), reason=entry.skip_reason, branch=entry.branches[0]
+                )
+                continue
+            marks, seed = marks_and_seed(*entry.branches)
+            key = xxhash.xxh3_64_intdigest(entry.path + entry.blob.encode(), seed)
+            wanted.add(key)
+            if key not in self._keys:
+                self.missing.setdefault(entry.pack, {})[entry.path, entry.blob] = key, marks
+        return wanted
+
+    def _remove(self, keys: list[int]) -> None:
+        for start in range(0, len(keys), _REMOVAL_BATCH):
+            files = schema.any_term("file", keys[start : start + _REMOVAL_BATCH])
+            chunks = schema.all_of([files, schema.term("kind", "chunk")])
+            found = schema.addresses(self._searcher, chunks, schema.count(self._searcher, chunks))
+            records = Records([self._searcher.doc(address)["record"][0] for address in found])
+            self._frequencies.append(Frequencies.of(records, sign=-1))
+            self._writer.delete_documents_by_query(files)
+        self._keys.difference_update(keys)
+
+    def add(self, name: str, pack: Pack) -> None:
+        wanted = self.missing.pop(name)
+        files = [
+            FileDocuments(self._repository, file, *wanted[file.path, file.blob])
+            for file in pack.files
+            if (file.path, file.blob) in wanted
+        ]
+        # Files apart from chunks, so that reading a chunk's record never decompresses a file's text.
+        for file in files:
+            self._writer.add_document(file.whole())
+        records = []
+        for file in files:
+            for document, record in file.chunks():
+                self._writer.add_document(document)
+                records.append(record)
+        self._frequencies.append(Frequencies.of(Records(records)))
+        self._keys.update(key for key, _ in wanted.values())
+
+    def commit(self) -> None:
+        state = tantivy.Document()
+        state.add_text("kind", "state")
+        state.add_text("incarnation", self._repository.incarnation)
+        state.add_text("state_of", self._repository.incarnation)
+        state.add_bytes("snapshot", b"" if self.missing else self._repository.snapshot.SerializeToString())
+        state.add_bytes("skipped", self._skipped.SerializeToString())
+        state.add_bytes("file_keys", np.fromiter(self._keys, "<u8").tobytes())
+        state.add_bytes("frequencies", Frequencies.sum(self._frequencies).to_bytes())
+        self._writer.delete_documents_by_term("state_of", self._repository.incarnation)
+        self._writer.add_document(state)
+        self._writer.commit()
+
+
+_update: _Update | None = None
+
+
+def begin(folder: Path, repository: bytes, manifest: bytes) -> list[str]:
+    """Start moving a repository to a snapshot. Returns the packs to `add`."""
+    global _update
+    _update = _Update(folder, Repository.FromString(repository), decode_blob(Manifest, manifest))
+    return list(_update.missing)
+
+
+def add(name: str, pack: bytes) -> None:
+    assert _update
+    _update.add(name, decode_blob(Pack, pack))
+
+
+def commit() -> None:
+    """With packs still missing, the repository is kept but not served."""
+    global _update
+    assert _update
+    _update.commit()
+    _update = None
+
+
+def remove(folder: Path, incarnations: list[str]) -> None:
+    _, writer = _opened(folder)
+    writer.delete_documents_by_query(schema.any_term("incarnation", incarnations))
+    writer.commit()

@@ -1,0 +1,1 @@
+"""From what a user typed to what is searched for."""

@@ -1,0 +1,63 @@
+"""What each filter matches."""
+
+import re
+from contextlib import suppress
+from fnmatch import fnmatchcase
+
+from tantivy import Query
+
+from codesearch.errors import InvalidArgumentError
+from codesearch.repo_urls import RepoLocation, parse_repo_url
+from codesearch_agent import terms
+from codesearch_agent.index import schema
+
+_REGEX_SIGNS = re.compile(r"[\\^$|]|\.[*+]")
+_GLOB_PARTS = {"**/": "(.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+_GLOB_PART = re.compile(r"\*\*/?|[*?]|[.+()\[\]{}]")
+
+
+def repo_id_of(url: str) -> str:
+    """An address that cannot be read names no repository."""
+    with suppress(InvalidArgumentError):
+        return parse_repo_url(url).id
+    return ""
+
+
+def names_exactly(value: str, location: RepoLocation) -> bool:
+    wanted = value.lower().removesuffix(".git")
+    return wanted in (location.name.lower(), location.path.lower(), location.key.lower())
+
+
+def names_loosely(value: str, location: RepoLocation) -> bool:
+    """Part of a name, or a glob. The folders above a local repository are no part of its name."""
+    names = [location.name.lower()] if location.is_local else [location.name.lower(), location.path.lower()]
+    return any(value.lower() in name or fnmatchcase(name, value.lower()) for name in names)
+
+
+def path_query(value: str) -> Query:
+    """Part of a path, a glob or a regular expression, in any letter case."""
+    if _REGEX_SIGNS.search(value):
+        # tantivy matches whole terms and knows no anchors.
+        branches = [value] if "(" in value else value.split("|")
+        pattern = "(?i)" + "|".join(
+            ("" if one.startswith("^") else ".*")
+            + f"({one.removeprefix('^').removesuffix('$')})"
+            + ("" if one.endswith("$") else ".*")
+            for one in branches
+        )
+    else:
+        body = _GLOB_PART.sub(lambda part: _GLOB_PARTS.get(part[0], "\\" + part[0]), value.lower().removeprefix("./"))
+        if "*" in value or "?" in value:
+            pattern = f"(.*/)?{body.strip('/')}(/.*)?"
+        else:
+            pattern = f"(.*/)?{body[1:]}.*" if body.startswith("/") else f".*{body}.*"
+    try:
+        return Query.regex_query(schema.SCHEMA, "path", pattern)
+    except ValueError:
+        raise InvalidArgumentError(f"path:{value} is not a valid pattern, or is too long") from None
+
+
+def symbol_terms(value: str) -> list[str]:
+    """A chunk that defines this name has one of these terms."""
+    parts = terms.symbol_parts(value) or [value]
+    return [terms.definition_term(*parts[-2:]), terms.alias_term(*parts)]

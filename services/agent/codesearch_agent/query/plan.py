@@ -1,0 +1,150 @@
+"""Everything ranking needs to know about a query, within one scope."""
+
+import re
+from dataclasses import dataclass
+from difflib import get_close_matches
+from enum import StrEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from codesearch.identifiers import split_identifier
+from codesearch.storage.v1 import storage_pb2 as stored
+from codesearch_agent import terms
+from codesearch_agent.index import schema
+from codesearch_agent.query.concepts import Concept, literal_concepts, prose_concepts
+from codesearch_agent.scope import Scope
+
+_NAME = re.compile(r"[@$#]?([^\W\d][\w$]*(?:(?:\.|::|#|->|-|/|\\)[\w$]+)*[?!]?)(?:\(\)?;?)?", re.ASCII)
+_DEFINING_KEYWORD = re.compile(r"(?:def|class|func|fn|fun|function|interface|struct|enum|trait|type) +(?=\S+$)")
+_CODE_SIGNS = re.compile(r"[=;{}\[\]<>]|\w\(|\w\.\w")
+_MIN_CODE_SIGNS = 3
+_MAX_CONCEPTS = 48
+_MAX_REPAIRS = 3
+_REPAIR_WEIGHT = 0.8
+_ROLE_WORDS = {
+    stored.ROLE_TEST: ("test", "unittest", "testcase", "spec"),
+    stored.ROLE_DOC: ("doc", "documentation", "readme", "changelog", "tutorial", "guide"),
+    stored.ROLE_EXAMPLE: ("example", "demo", "sample"),
+    stored.ROLE_CONFIG: ("config", "configuration", "yaml", "yml", "dockerfile"),
+    stored.ROLE_GENERATED: ("generated",),
+    stored.ROLE_VENDORED: ("vendor", "vendored"),
+}
+
+
+class QueryKind(StrEnum):
+    TEXT = "text"
+    SYMBOL = "symbol"
+    CODE = "code"
+
+
+def kind_of(text: str) -> QueryKind:
+    if _name_in(text):
+        return QueryKind.SYMBOL
+    signs = len(_CODE_SIGNS.findall(text))
+    is_dense = signs >= _MIN_CODE_SIGNS and 4 * signs >= len(text.split())
+    return QueryKind.CODE if is_dense or (signs and "\n" in text) else QueryKind.TEXT
+
+
+def text_to_encode(text: str) -> str:
+    """Shaped as chunks are embedded: names as words, whitespace collapsed."""
+    if kind_of(text) is QueryKind.SYMBOL:
+        return " ".join(part.lower() for token in terms.TOKEN.findall(text) for part in split_identifier(token))
+    return terms.simplified(" ".join(text.replace("\0", " ").split()))
+
+
+def _name_in(text: str) -> str:
+    keyword = _DEFINING_KEYWORD.match(text)
+    match = _NAME.fullmatch(text, keyword.end() if keyword else 0)
+    return match[1] if match else ""
+
+
+@dataclass(frozen=True, slots=True)
+class WeighedConcept:
+    concept: Concept
+    idf: float  # of the concept as a whole, times its importance
+    weights: dict[str, float]  # for each term: sureness times its own rarity
+
+
+class Plan:
+    def __init__(self, text: str, scope: Scope) -> None:
+        self.kind = kind_of(text)
+        self._scope = scope
+        concepts = prose_concepts(text) if self.kind is QueryKind.TEXT else literal_concepts(text)
+        self.concepts = self._weigh(concepts)
+        if self.kind is not QueryKind.CODE and self._repair_unknown_words():
+            self.concepts = self._weigh(concepts)
+        # The most telling of a long paste, preferring words that occur at all.
+        if len(self.concepts) > _MAX_CONCEPTS:
+            self.concepts.sort(key=lambda one: (not self._occurs(one.concept), -one.idf))
+            del self.concepts[_MAX_CONCEPTS:]
+        self.symbols = self._symbols(text)
+        self.asked_roles = [role for role, words in _ROLE_WORDS.items() if self._mentions(words)]
+        self.reads_as_language = 2 * sum(concept.is_real_word for concept in concepts) >= max(len(concepts), 1)
+
+    def _weigh(self, concepts: list[Concept]) -> list[WeighedConcept]:
+        listed = list({term: None for concept in concepts for term in concept.terms})
+        counts = self._scope.term_counts(np.fromiter(map(terms.term_hash, listed), np.uint32))
+        self._counts = dict(zip(listed, counts.tolist(), strict=True))
+        rarity = dict(zip(listed, self._idf(counts).tolist(), strict=True))
+        pooled = [sum(self._counts[term] * sure**2 for term, sure in one.terms.items()) for one in concepts]
+        weighed = []
+        for concept, idf in zip(concepts, self._idf(np.array(pooled)).tolist(), strict=True):
+            # A rare translation of a common word is not a rare find.
+            weights = {
+                term: concept.importance * sure * min(rarity[term], (rarity[term] + idf) / 2)
+                for term, sure in concept.terms.items()
+            }
+            weighed.append(WeighedConcept(concept, concept.importance * idf, weights))
+        return weighed
+
+    def _idf(self, counts: NDArray[np.float64]) -> NDArray[np.float64]:
+        total = self._scope.chunk_count
+        return np.log1p((np.maximum(total - counts, 0) + 1) / (counts + 1))
+
+    def _occurs(self, concept: Concept) -> bool:
+        return any(self._counts[term] for term in concept.terms)
+
+    def _repair_unknown_words(self) -> bool:
+        """Let a mistyped or unfinished word match the nearest ones in the code."""
+        unknown = [one.concept for one in self.concepts if not (one.concept.is_real_word or self._occurs(one.concept))]
+        chunks = self._scope.restrict(schema.term("kind", "chunk"))
+        is_repaired = False
+        for concept in [one for one in unknown if len(one.word) > 3 and one.word.isascii()][:_MAX_REPAIRS]:
+            typed = next(iter(concept.terms))
+            found = self._scope.view.searcher.terms_with_prefix("terms", typed[:4], chunks, 200)
+            known = [term for term, _ in found]
+            if typed not in known:
+                longer = [term for term in known if term.startswith(typed)][:3]
+                for term in longer or get_close_matches(typed, known, 2, 0.82):
+                    concept.also(term, _REPAIR_WEIGHT)
+                    is_repaired = True
+        return is_repaired
+
+    def _symbols(self, text: str) -> dict[str, list[str]]:
+        """For each way in which a chunk can define a name from the query, the terms that show it."""
+        if self.kind is QueryKind.SYMBOL:
+            names = [_name_in(text)]
+        else:
+            names = [name for name in _NAME.findall(text) if len(split_identifier(name)) > 1 and "-" not in name]
+        split = [parts for name in list(dict.fromkeys(names))[:_MAX_CONCEPTS] if (parts := terms.symbol_parts(name))]
+        qualified = [parts for parts in split if len(parts) > 1]
+        return {
+            "defines_name": [terms.definition_term(parts[-1]) for parts in split],
+            "defines_spelling": [terms.spelling_term(parts[-1]) for parts in split],
+            "defines_qualified": [terms.definition_term(*parts[-2:]) for parts in qualified],
+            "declares_name": [terms.alias_term(parts[-1]) for parts in split],
+            "declares_qualified": [terms.alias_term(*parts) for parts in qualified],
+        }
+
+    def _mentions(self, words: tuple[str, ...]) -> bool:
+        if self.kind is not QueryKind.TEXT:
+            return False
+        stems = [terms.stem(word) for word in words]
+        said = (one.concept for one in self.concepts)
+        return any(
+            one.word in words
+            or one.word.removesuffix("s") in words
+            or (terms.is_chinese(one.word) and any(one.terms.get(stem) == 1 for stem in stems))
+            for one in said
+        )

@@ -1,0 +1,80 @@
+"""The query language. It never fails: whatever is not clearly syntax is text."""
+
+import re
+from dataclasses import dataclass
+
+# Keeps lengths, so that a position in the folded copy is one in the original.
+_FOLD_WIDTH = {0x3000: " ", 0xA0: " ", 0x201C: '"', 0x201D: '"'} | {
+    code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)
+}
+_FIELDS = {
+    **{name: name for name in ("repo", "lang", "path", "branch", "sym")},
+    "language": "lang", "file": "path", "symbol": "sym",
+}
+_FILTER = re.compile(rf"""(?<!\S)(-?)({"|".join(_FIELDS)}):(?:"([^"]+)"|([^\s":][^\s"]*))(?!\S)""", re.IGNORECASE)
+_SEVERAL_LITERALS = re.compile(r'"[^"]+"(?:\s+"[^"]+")+')
+_SIMPLE_LITERAL = re.compile(r'"([^"]+)"')
+# A comment is not a regular expression.
+_PATTERN = re.compile(r'"(?P<literal>.+)"|/(?![/*])(?P<regex>.+)/(?P<ignore_case>i?)')
+_MAX_FILTERS = 64
+
+
+@dataclass(frozen=True, slots=True)
+class Filter:
+    field: str
+    value: str
+    is_negated: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Pattern:
+    text: str
+    is_regex: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class ParsedQuery:
+    text: str = ""  # for ranked search
+    patterns: tuple[Pattern, ...] = ()  # for exact search; a file must match them all
+    filters: tuple[Filter, ...] = ()
+
+
+def parse_query(query: str) -> ParsedQuery:
+    query = query.strip().strip("\ufeff\u200b")
+    folded = query.translate(_FOLD_WIDTH)
+    found = list(_FILTER.finditer(folded))
+    if "\n" in query or len(found) > _MAX_FILTERS:
+        return ParsedQuery(folded)
+    return _as_exact(query, folded, found) or ParsedQuery(_FILTER.sub("", folded).strip(), (), _filters(found))
+
+
+def _as_exact(query: str, folded: str, found: list[re.Match[str]]) -> ParsedQuery | None:
+    """Filters may stand before and after a pattern. Inside it, they are part of it."""
+    start, leading = 0, 0
+    while leading < len(found) and not folded[start : found[leading].start()].strip():
+        start, leading = found[leading].end(), leading + 1
+    ends = [len(folded)]
+    for match in reversed(found[leading:]):
+        if folded[match.end() : ends[-1]].strip():
+            break
+        ends.append(match.start())
+    start = len(folded) - len(folded[start:].lstrip())
+    for trailing, end in reversed(list(enumerate(ends))):
+        if patterns := _patterns(query, folded, start, len(folded[:end].rstrip())):
+            return ParsedQuery("", patterns, _filters(found[:leading] + found[len(found) - trailing :]))
+    return None
+
+
+def _patterns(query: str, folded: str, start: int, end: int) -> tuple[Pattern, ...]:
+    """Their text is taken unfolded: full-width punctuation is what Chinese strings really hold."""
+    if _SEVERAL_LITERALS.fullmatch(folded, start, end):
+        return tuple(Pattern(query[slice(*one.span(1))]) for one in _SIMPLE_LITERAL.finditer(folded, start, end))
+    if not (match := _PATTERN.fullmatch(folded, start, end)):
+        return ()
+    if match["literal"]:
+        return (Pattern(query[slice(*match.span("literal"))]),)
+    return (Pattern(("(?i)" if match["ignore_case"] else "") + query[slice(*match.span("regex"))], is_regex=True),)
+
+
+def _filters(found: list[re.Match[str]]) -> tuple[Filter, ...]:
+    return tuple(Filter(_FIELDS[one[2].lower()], one[3] or one[4], bool(one[1])) for one in found)

@@ -1,0 +1,1 @@
+"""Ranked search: gather candidates, describe each by features, weigh the features."""

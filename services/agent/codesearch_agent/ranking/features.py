@@ -1,0 +1,132 @@
+"""What ranking knows about each candidate, as one number per feature."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from codesearch.storage.v1 import storage_pb2 as stored
+from codesearch_agent.index.records import Field, Records
+from codesearch_agent.query.plan import Plan
+from codesearch_agent.scope import Scope
+from codesearch_agent.terms import term_hash
+
+Column = NDArray[np.floating]
+Features = dict[str, Column]
+
+# How much one occurrence in each field counts towards a term's frequency (BM25F).
+_FIELD_WEIGHTS = np.array([3, 1.5, 1, 0, 0.5, 1, 0.5, 0], np.float32)
+_SATURATION = 1.5
+_USUAL_BODY_LENGTH = 80
+_LENGTH_EFFECT = 0.6
+_ROLES = {
+    "config": (stored.ROLE_CONFIG,),
+    "test": (stored.ROLE_TEST,),
+    "example": (stored.ROLE_EXAMPLE,),
+    "doc": (stored.ROLE_DOC,),
+    "foreign": (stored.ROLE_VENDORED, stored.ROLE_GENERATED),
+    "data": (stored.ROLE_TRANSLATION, stored.ROLE_DATA),
+}
+_COSINE_SAMPLE = 100
+
+
+def describe(records: Records, cosines: Column, plan: Plan, scope: Scope) -> Features:
+    """`cosines` is NaN where there is no vector."""
+    features = _term_features(records, plan) | _vector_features(cosines) | _chunk_features(records, plan, scope)
+    return features | _neighbourhood_features(records, features)
+
+
+def _term_counts(records: Records, hashes: NDArray[np.uint32]) -> NDArray[np.float32]:
+    """By term, record and field. `hashes` is sorted."""
+    counts = np.zeros((len(hashes), len(records) * len(Field)), np.float32)
+    # A table of 16 bits rules out nearly every other term far faster than a search could.
+    is_possible = np.zeros(2**16, np.bool_)
+    is_possible[hashes.astype(np.uint16)] = True
+    entries = np.flatnonzero(is_possible[records.hashes.astype(np.uint16)])
+    rows = np.minimum(hashes.searchsorted(records.hashes[entries]), len(hashes) - 1)
+    is_match = hashes[rows] == records.hashes[entries]
+    counts[rows[is_match], records.slots[entries[is_match]]] = records.counts[entries[is_match]]
+    return counts.reshape(len(hashes), len(records), len(Field))
+
+
+def _term_features(records: Records, plan: Plan) -> Features:
+    listed = [term for concept in plan.concepts for term in concept.weights]
+    symbols = [term for terms in plan.symbols.values() for term in terms]
+    hashes, rows = np.unique(np.array([*map(term_hash, [*listed, *symbols]), 0], np.uint32), return_inverse=True)
+    counts = _term_counts(records, hashes)
+    row_of = dict(zip([*listed, *symbols], rows.tolist(), strict=False))
+    features: Features = {
+        name: counts[[row_of[term] for term in terms], :, Field.SYMBOL].any(axis=0).astype(np.float32)
+        for name, terms in plan.symbols.items()
+    }
+
+    # Terms that no candidate holds are left out, but every concept keeps a row.
+    is_held = counts.any(axis=(1, 2)).tolist()
+    held = [
+        [(row_of[term], weight) for term, weight in concept.weights.items() if is_held[row_of[term]]] or [(0, 0.0)]
+        for concept in plan.concepts
+    ] or [[(0, 0.0)]]
+    ends = np.cumsum([len(terms) for terms in held]).tolist()
+    weights = np.array([weight for terms in held for _, weight in terms], np.float32)
+    matched = counts[[row for terms in held for row, _ in terms]]
+    total = sum(max(weight for _, weight in terms) for terms in held) or 1
+
+    def by_concept(values: NDArray[np.float32]) -> NDArray[np.float32]:
+        return np.array([values[start:end].max(axis=0) for start, end in zip([0, *ends], ends, strict=False)]) / total
+
+    length = (
+        1 - _LENGTH_EFFECT + _LENGTH_EFFECT * records.headers["body_length"].astype(np.float32) / _USUAL_BODY_LENGTH
+    )
+    frequency = matched @ _FIELD_WEIGHTS + matched[:, :, Field.BODY] / length
+    found_in = by_concept((matched > 0) * weights[:, None, None])
+    found = by_concept((frequency > 0) * weights[:, None])
+    coverage = found_in.sum(axis=0)
+    distinct = (counts[[row for row in set(rows[: len(listed)].tolist()) if is_held[row]]] > 0).sum(axis=0)
+    sizes = records.headers["sizes"]
+    # A name of several words also holds itself as a term.
+    name_words = np.maximum(sizes[:, Field.NAME] - (sizes[:, Field.NAME] > 2), 1)
+    return features | {
+        "bm25": by_concept(frequency / (frequency + _SATURATION) * weights[:, None]).sum(axis=0),
+        "coverage": found.sum(axis=0),
+        **{f"in_{field.name.lower()}": coverage[:, field] for field in Field if field is not Field.SYMBOL},
+        "name_explained": np.minimum(distinct[:, Field.NAME] / name_words, 1),
+        "body_explained": distinct[:, Field.BODY] / np.maximum(sizes[:, Field.BODY], 1),
+    }
+
+
+def _vector_features(cosines: Column) -> Features:
+    has_vector = ~np.isnan(cosines)
+    if not has_vector.any():
+        return {"cosine": np.zeros(len(cosines)), "has_vector": np.zeros(len(cosines))}
+    # In units of the nearest neighbours' own spread, since each encoder has its own range of cosines.
+    nearest = np.sort(cosines[has_vector])[-_COSINE_SAMPLE:]
+    spread = float(nearest[-1] - nearest[0])
+    scale = 0.5 * spread + 0.1 * float(1 - nearest[-1]) + 1e-3
+    cosine = np.where(has_vector, np.maximum((cosines - nearest[0]) / scale, -2), 0)
+    return {"cosine": cosine, "has_vector": has_vector.astype(np.float32)}
+
+
+def _chunk_features(records: Records, plan: Plan, scope: Scope) -> Features:
+    headers = records.headers
+    roles = headers["role"]
+    is_asked = np.isin(roles, plan.asked_roles) if plan.asked_roles else np.zeros(len(roles), np.bool_)
+    flags = {
+        **{f"role_{name}": ((roles == one[0]) | (roles == one[-1])) & ~is_asked for name, one in _ROLES.items()},
+        "role_asked": is_asked,
+        "is_type": headers["kind"] == stored.CHUNK_KIND_TYPE,
+        "is_block": headers["kind"] >= stored.CHUNK_KIND_BLOCK,
+        "is_continuation": headers["part"] > 0,
+        "has_doc": headers["sizes"][:, Field.DOC] > 0,
+        **{name: headers[name] for name in ("is_trivial", "is_private", "is_constructor", "is_nested")},
+    }
+    return {name: flag.astype(np.float32) for name, flag in flags.items()} | {
+        "length": np.log(np.minimum(headers["code_rows"], 60).astype(np.float32)) / 4,
+        "mentions": np.log1p(np.minimum(scope.term_counts(headers["name_term"]), 50) * (headers["name_term"] > 0)) / 4,
+    }
+
+
+def _neighbourhood_features(records: Records, features: Features) -> Features:
+    """Code about a subject sits together: the other candidates of a file speak for each one."""
+    evidence = features["cosine"] + 4 * features["bm25"]
+    mass = np.exp(2 * (evidence - evidence.max()))
+    _, files = np.unique(records.headers["file"], return_inverse=True)
+    others = np.bincount(files, mass)[files] - mass
+    return {"file_support": np.log1p(20 * np.maximum(others, 0)) / 4}

@@ -1,0 +1,131 @@
+"""The commands that choose what is indexed. Each is stored before it is answered."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from codesearch.blob_format import encode_blob, new_blob_name
+from codesearch.errors import InvalidArgumentError, NotFoundError, UnauthenticatedError
+from codesearch.hosts import Hosts
+from codesearch.limits import MAX_BATCH_FILES, MAX_BRANCH_PATTERNS, MAX_PATH_BYTES
+from codesearch.repo_urls import RepoLocation, parse_repo_url, upload_location
+from codesearch.settings import Settings
+from codesearch.storage.v1.storage_pb2 import DiscoveryRequest, Repository, Upload, UploadChange
+from codesearch.stores import Stores
+from codesearch.stores.catalogue import discovery_key
+from codesearch.sync_requests import no_such_repository, request_sync
+from codesearch.v1.repositories_pb2 import UploadedFile
+
+_MAX_BRANCH_LENGTH = 255
+
+
+class Repositories:
+    def __init__(self, settings: Settings, stores: Stores, hosts: Hosts) -> None:
+        self._settings = settings
+        self._stores = stores
+        self._hosts = hosts
+
+    async def add(self, url: str, branches: Sequence[str]) -> Repository:
+        location = self._allowed(url)
+        patterns = [branch.strip() for branch in branches if branch.strip()]
+        if any(len(pattern) > _MAX_BRANCH_LENGTH or not pattern.isprintable() for pattern in patterns):
+            raise InvalidArgumentError(f"A branch name must be printable, and at most {_MAX_BRANCH_LENGTH} characters")
+
+        def keep(repository: Repository) -> None:
+            repository.branch_patterns[:] = dict.fromkeys([*repository.branch_patterns, *patterns])
+            if len(repository.branch_patterns) > MAX_BRANCH_PATTERNS:
+                raise InvalidArgumentError(f"At most {MAX_BRANCH_PATTERNS} branch names or globs are allowed")
+            # Adding it again by another address is how a wrong one is put right.
+            if repository.error:
+                repository.url = location.url
+
+        return await request_sync(self._stores, location.id, location, keep)
+
+    async def sync(self, repo_id: str) -> Repository:
+        return await request_sync(self._stores, checked_id(repo_id))
+
+    async def remove(self, repo_id: str) -> None:
+        def drop(repository: Repository | None) -> None:
+            if repository is None:
+                raise no_such_repository()
+
+        await self._stores.catalogue.repositories.update(checked_id(repo_id), drop)
+
+    async def upload(self, name: str, files: Sequence[UploadedFile]) -> Repository:
+        location = upload_location(name)
+        if len(files) > MAX_BATCH_FILES:
+            raise InvalidArgumentError(f"The batch has {len(files)} files; the limit is {MAX_BATCH_FILES}")
+        batch = Upload(changes=[_change(file) for file in files])
+        blob = new_blob_name("upload", "batch")
+        await self._stores.blobs.put(blob, encode_blob(batch))
+        return await request_sync(self._stores, location.id, location, lambda record: record.uploads.append(blob))
+
+    async def receive_webhook(self, host_name: str, headers: Mapping[str, str], body: bytes) -> bool:
+        host = self._hosts.by_name(host_name)
+        if host is None:
+            raise UnauthenticatedError("The webhook's signature is wrong, or no such host is configured")
+        push = host.read_push(headers, body)
+        # One host's secret must not reach another's repositories.
+        if push is None or (full_name := host.full_name(push.location)) is None:
+            return False
+        known = self._stores.catalogue.repositories.known.values()
+        same = (
+            one.id
+            for one in known
+            if one.name == push.location.name and host.full_name(parse_repo_url(one.url)) == full_name
+        )
+        try:
+            await request_sync(self._stores, next(same, push.location.id))
+        except NotFoundError:
+            if not (host.owns(full_name) and host.selects(full_name)):
+                return False
+            await self._stores.catalogue.discovery_requests.put(discovery_key(host.name), DiscoveryRequest())
+        return True
+
+    def _allowed(self, url: str) -> RepoLocation:
+        location = parse_repo_url(url)
+        if location.has_secret:
+            raise InvalidArgumentError(
+                "The repository URL holds a secret. Remove it, and put the credentials in the config file "
+                "(CODESEARCH_CONFIG), as token_file or token_env of the host"
+            )
+        if location.is_upload:
+            raise InvalidArgumentError("Code without a git remote is added through /rag/incbatchload")
+        if not self._settings.allow_local_repos:
+            if location.is_local:
+                raise InvalidArgumentError(
+                    "Local paths are not allowed on this server: see CODESEARCH_ALLOW_LOCAL_REPOS"
+                )
+            if self._hosts.for_location(location) is None:
+                raise InvalidArgumentError(f"{location.host} is not a host in the config file (CODESEARCH_CONFIG)")
+        elif location.is_local:
+            require_git_repository(location)
+        return location
+
+
+def require_git_repository(location: RepoLocation) -> None:
+    folder = Path(location.url)
+    try:
+        if not folder.is_dir():
+            raise InvalidArgumentError(f"{folder} is not a git repository: there is no such folder")
+        if not ((folder / ".git").exists() or ((folder / "HEAD").is_file() and (folder / "objects").is_dir())):
+            raise InvalidArgumentError(f"{folder} is not a git repository: name the folder that holds .git")
+    except OSError as error:
+        raise InvalidArgumentError(f"The repository's folder cannot be read: {error.strerror}") from None
+
+
+def checked_id(repo_id: str) -> str:
+    """Ids become keys in the catalogue."""
+    if not (repo_id.isascii() and repo_id.isalnum() and len(repo_id) <= 64):
+        raise no_such_repository()
+    return repo_id
+
+
+def _change(file: UploadedFile) -> UploadChange:
+    path = file.path.replace("\\", "/").removeprefix("./")
+    if len(path.encode()) > MAX_PATH_BYTES:
+        raise InvalidArgumentError(f"A path is longer than {MAX_PATH_BYTES} bytes")
+    if "\0" in path or {"", ".", ".."} & set(path.split("/")):
+        raise InvalidArgumentError(f"The path {file.path!r} must be relative, with no empty, . or .. part")
+    if not (file.deleted or file.HasField("content")):
+        raise InvalidArgumentError(f"The file {file.path!r} needs either content or deleted: true")
+    return UploadChange(path=path.encode(), content=file.content.encode(), deleted=file.deleted)

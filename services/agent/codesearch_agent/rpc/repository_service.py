@@ -1,0 +1,73 @@
+"""RepositoryService."""
+
+import asyncio
+from contextlib import suppress
+
+from codesearch.errors import UnavailableError
+from codesearch.stores.catalogue import Catalogue
+from codesearch.sync_requests import no_such_repository
+from codesearch.v1 import repositories_pb2 as messages
+from codesearch.v1.records_pb2 import ReposInfoDto
+from codesearch.v1.repositories_pb2_grpc import RepositoryServiceServicer
+from codesearch_agent.access import current_caller
+from codesearch_agent.library import Library
+from codesearch_agent.repositories import Repositories, checked_id
+
+_FRESH_READ_SECONDS = 1
+
+
+class RepositoryService(RepositoryServiceServicer):
+    def __init__(self, catalogue: Catalogue, library: Library, repositories: Repositories) -> None:
+        self._catalogue = catalogue
+        self._library = library
+        self._repositories = repositories
+
+    async def AddRepository(self, request: messages.AddRepositoryRequest, _: object) -> messages.AddRepositoryResponse:
+        current_caller.get().require_admin()
+        record = await self._repositories.add(request.repo_url, request.branches)
+        return messages.AddRepositoryResponse(repository=self._describe(record.id))
+
+    async def GetRepository(self, request: messages.GetRepositoryRequest, _: object) -> messages.GetRepositoryResponse:
+        self._require_readable(request.id)
+        # The change that the caller is waiting on may have gone through another agent a moment ago.
+        with suppress(UnavailableError, TimeoutError):
+            await asyncio.wait_for(self._catalogue.repositories.get(checked_id(request.id)), _FRESH_READ_SECONDS)
+        described, shelf = self._describe(request.id), self._library.shelf
+        incarnation = shelf.repositories[request.id].record.incarnation
+        if described.skipped_count:
+            described.skipped.extend(await asyncio.to_thread(shelf.view.skipped, incarnation))
+        return messages.GetRepositoryResponse(repository=described)
+
+    async def SyncRepository(
+        self, request: messages.SyncRepositoryRequest, _: object
+    ) -> messages.SyncRepositoryResponse:
+        current_caller.get().require_admin()
+        await self._repositories.sync(request.id)
+        return messages.SyncRepositoryResponse(repository=self._describe(request.id))
+
+    async def RemoveRepository(
+        self, request: messages.RemoveRepositoryRequest, _: object
+    ) -> messages.RemoveRepositoryResponse:
+        current_caller.get().require_admin()
+        await self._repositories.remove(request.id)
+        return messages.RemoveRepositoryResponse()
+
+    async def UploadFiles(self, request: messages.UploadFilesRequest, _: object) -> messages.UploadFilesResponse:
+        current_caller.get().require_admin()
+        record = await self._repositories.upload(request.repo_name, request.files)
+        return messages.UploadFilesResponse(repository=self._describe(record.id))
+
+    async def ReceiveWebhook(
+        self, request: messages.ReceiveWebhookRequest, _: object
+    ) -> messages.ReceiveWebhookResponse:
+        accepted = await self._repositories.receive_webhook(request.host, request.headers, request.body)
+        return messages.ReceiveWebhookResponse(accepted=accepted)
+
+    def _require_readable(self, repo_id: str) -> None:
+        if not current_caller.get().may_read(repo_id):
+            raise no_such_repository()
+
+    def _describe(self, repo_id: str) -> ReposInfoDto:
+        if served := self._library.shelf.repositories.get(repo_id):
+            return self._library.describe(served)
+        raise no_such_repository()

@@ -1,0 +1,58 @@
+"""CodeSearchService."""
+
+import asyncio
+from collections import Counter
+
+from codesearch.config_file import Config
+from codesearch.hosts import Hosts
+from codesearch.languages import display_name
+from codesearch.v1 import search_pb2 as messages
+from codesearch.v1.search_pb2_grpc import CodeSearchServiceServicer
+from codesearch_agent.access import Access, current_caller
+from codesearch_agent.files import read_file, read_link
+from codesearch_agent.library import Library, Served
+from codesearch_agent.online_search import search_online
+from codesearch_agent.paging import Page
+from codesearch_agent.search import Search
+from codesearch_agent.web_pages import fetch_page
+
+
+class SearchService(CodeSearchServiceServicer):
+    def __init__(self, config: Config, hosts: Hosts, access: Access, library: Library, search: Search) -> None:
+        self._config = config
+        self._hosts = hosts
+        self._access = access
+        self._library = library
+        self._search = search
+
+    async def GitLangList(self, request: messages.GitLangListRequest, _: object) -> messages.GitLangListResponse:
+        files: Counter[str] = Counter()
+        for served in self._readable():
+            files.update(dict(served.snapshot.files_by_language))
+        languages = sorted(files, key=lambda language: (-files[language], language))
+        return messages.GitLangListResponse(languages=map(display_name, languages))
+
+    async def GitUserRepos(self, request: messages.GitUserReposRequest, _: object) -> messages.GitUserReposResponse:
+        page, wanted = Page(request), request.repo_name.strip().casefold()
+        found = [served for served in self._readable() if wanted in served.record.name.casefold()]
+        content = map(self._library.describe, page.of(found))
+        return messages.GitUserReposResponse(content=content, **page.fields(len(found)))
+
+    async def GitSearch(self, request: messages.GitSearchRequest, _: object) -> messages.GitSearchResponse:
+        return await self._search.run(request, current_caller.get())
+
+    async def GitFile(self, request: messages.GitFileRequest, _: object) -> messages.GitFileResponse:
+        return await asyncio.to_thread(read_file, self._library.shelf, self._hosts, current_caller.get(), request)
+
+    async def OnlineSearch(self, request: messages.OnlineSearchRequest, _: object) -> messages.OnlineSearchResponse:
+        return await search_online(self._hosts, self._access, current_caller.get(), request)
+
+    async def ParseUrl(self, request: messages.ParseUrlRequest, _: object) -> messages.ParseUrlResponse:
+        if readings := self._hosts.parse_link(request.url):
+            return await asyncio.to_thread(read_link, self._library.shelf, current_caller.get(), readings)
+        page = await fetch_page(request.url, self._config.web_allow_list)
+        return messages.ParseUrlResponse(title=page.title, content=page.content)
+
+    def _readable(self) -> list[Served]:
+        caller = current_caller.get()
+        return [served for key, served in self._library.shelf.repositories.items() if caller.may_read(key)]

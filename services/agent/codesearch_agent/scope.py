@@ -1,0 +1,168 @@
+"""What one request may see and has asked to see. Everything derived from the index goes through it."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from functools import cached_property
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+from tantivy import FieldType, Query
+
+from codesearch.blob_format import Ids
+from codesearch.languages import canonical_language
+from codesearch.storage.v1.storage_pb2 import Branch
+from codesearch_agent.index import schema
+from codesearch_agent.index.frequencies import Frequencies, Hashes
+from codesearch_agent.index.view import IndexedFile
+from codesearch_agent.library import Served, Shelf
+from codesearch_agent.query.filters import names_exactly, names_loosely, path_query, repo_id_of
+from codesearch_agent.query.syntax import Filter
+from codesearch_agent.vectors.store import VectorPack
+
+# Term statistics come from the largest repositories in scope, so that their cost has a bound.
+_SAMPLED_REPOSITORIES = 24
+# A request's own fields narrow the query's filters; several filters on one field widen each other.
+REQUEST_IDS, REQUEST_URL, REQUEST_LANGUAGE, REQUEST_BRANCH = "repoIds", "repoUrl", "language", "branchName"
+
+
+class Scope:
+    def __init__(self, shelf: Shelf, readable: frozenset[str] | None, filters: Sequence[Filter]) -> None:
+        self.view = shelf.view
+        self.vectors = shelf.vectors
+        self.vector_error = shelf.vector_error
+        self._collection = shelf.collection
+        self._filters = filters
+        chosen = self._choose([one for key, one in shelf.repositories.items() if readable is None or key in readable])
+        self.is_indexing = any(one.state in ("queued", "indexing") for one in chosen)
+        self.lacks_vectors = any(one.state == "searchable" for one in chosen)
+        self._branches = {one.record.incarnation: self._wanted_branches(one) for one in chosen}
+        self.repositories = {
+            schema.repository_number(one.record.incarnation): one
+            for one in chosen
+            if self._branches[one.record.incarnation]
+        }
+        self._required, self._excluded = self._file_conditions()
+        self._is_narrowed = bool(self._required or self._excluded)
+        self._add_repository_condition()
+
+    def restrict(self, query: Query) -> Query:
+        if not (self._required or self._excluded):
+            return query
+        return schema.all_of([query, *(Query.const_score_query(one, 0) for one in self._required)], self._excluded)
+
+    def branch_of(self, file: IndexedFile) -> Branch:
+        """The first wanted branch that holds the file, which is the default one if that does."""
+        incarnation, marks = self.repositories[file.repository].record.incarnation, file.branch_marks
+        return next(one for one in self._branches[incarnation] if schema.is_on_branch(marks, incarnation, one.name))
+
+    def frequencies_in(self, repository: int) -> Frequencies:
+        return self.view.repositories[self.repositories[repository].record.incarnation].frequencies
+
+    def term_counts(self, hashes: Hashes) -> NDArray[np.float64]:
+        return sum((table.count(hashes) for table in self._sample), np.zeros(len(hashes)))
+
+    @cached_property
+    def chunk_count(self) -> float:
+        """The total that `term_counts` are out of."""
+        return sum(table.chunks for table in self._sample)
+
+    @cached_property
+    def version(self) -> int:
+        return xxhash.xxh3_64_intdigest(" ".join(one.snapshot.manifest for one in self.repositories.values()).encode())
+
+    @cached_property
+    def collection(self) -> str:
+        """The Chroma collection, unless it still lacks vectors of this scope."""
+        sets = (one.vectors for one in self.repositories.values() if one.vectors.packs)
+        return self._collection if all(vectors.collection == self._collection for vectors in sets) else ""
+
+    @cached_property
+    def vector_packs(self) -> list[VectorPack]:
+        return [self.vectors.packs[pack.name] for one in self.repositories.values() for pack in one.vectors.packs]
+
+    @cached_property
+    def vector_count(self) -> int:
+        stored = sum(len(pack.ids) for pack in self.vector_packs)
+        return min(stored, schema.count(self.view.searcher, self._with_vectors)) if self._is_narrowed else stored
+
+    @cached_property
+    def vector_rows(self) -> tuple[Ids, NDArray[np.bool_] | None]:
+        """The id of each row of `vector_packs`, and which rows are in scope when not all are."""
+        ids = np.concatenate([pack.ids for pack in self.vector_packs])
+        if not self._is_narrowed:
+            return ids, None
+        searcher = self.view.searcher
+        found = schema.addresses(searcher, self._with_vectors, schema.count(searcher, self._with_vectors))
+        return ids, np.isin(ids, np.array(searcher.fast_field_values("vector", found), np.uint64))
+
+    @cached_property
+    def _with_vectors(self) -> Query:
+        return self.restrict(Query.range_query(schema.SCHEMA, "vector", FieldType.Unsigned, 1))
+
+    @cached_property
+    def _sample(self) -> list[Frequencies]:
+        by_size = sorted(self.repositories, key=lambda number: -self.repositories[number].snapshot.chunk_count)
+        return [self.frequencies_in(number) for number in by_size[:_SAMPLED_REPOSITORIES]]
+
+    def _values(self, field: str, is_negated: bool = False) -> list[str]:
+        return [one.value for one in self._filters if (one.field, one.is_negated) == (field, is_negated)]
+
+    def _choose(self, readable: list[Served]) -> list[Served]:
+        def named(values: list[str]) -> set[str]:
+            found: set[str] = set()
+            for value in values:
+                url_id = repo_id_of(value)
+                exact = {
+                    one.record.id for one in readable if one.record.id == url_id or names_exactly(value, one.location)
+                }
+                found |= exact or {one.record.id for one in readable if names_loosely(value, one.location)}
+            return found
+
+        ids = {one.record.id for one in readable} - named(self._values("repo", is_negated=True))
+        if values := self._values("repo"):
+            ids &= named(values)
+        if values := self._values(REQUEST_IDS):
+            ids &= set(values)
+        if values := self._values(REQUEST_URL):
+            ids &= {repo_id_of(value) for value in values}
+        return [one for one in readable if one.record.id in ids]
+
+    def _wanted_branches(self, served: Served) -> list[Branch]:
+        branches = list(served.snapshot.branches)
+        if names := self._values(REQUEST_BRANCH):
+            branches = [one for one in branches if one.name in names]
+        if globs := self._values("branch"):
+            branches = [one for one in branches if any(fnmatchcase(one.name, glob) for glob in globs)]
+        if globs := self._values("branch", is_negated=True):
+            branches = [one for one in branches if not any(fnmatchcase(one.name, glob) for glob in globs)]
+        return branches
+
+    def _file_conditions(self) -> tuple[list[Query], list[Query]]:
+        def languages(values: list[str]) -> Query:
+            return schema.any_term("language", [canonical_language(value) for value in values])
+
+        required = [languages(values) for field in (REQUEST_LANGUAGE, "lang") if (values := self._values(field))]
+        excluded = [path_query(value) for value in self._values("path", is_negated=True)]
+        if values := self._values("lang", is_negated=True):
+            excluded.append(languages(values))
+        if values := self._values("path"):
+            required.append(schema.any_of(map(path_query, values)))
+        if any(
+            len(self._branches[one.record.incarnation]) < len(one.snapshot.branches)
+            for one in self.repositories.values()
+        ):
+            serving: dict[str, list[str]] = {}
+            for incarnation, branches in self._branches.items():
+                for branch in branches:
+                    serving.setdefault(branch.name, []).append(incarnation)
+            required.append(schema.any_of(schema.on_branch(holders, name) for name, holders in serving.items()))
+        return required, excluded
+
+    def _add_repository_condition(self) -> None:
+        inside = [one.record.incarnation for one in self.repositories.values()]
+        outside = list(self.view.repositories.keys() - inside)
+        if len(inside) <= len(outside):
+            self._required.append(schema.any_term("incarnation", inside))
+        elif outside:
+            self._excluded.append(schema.any_term("incarnation", outside))

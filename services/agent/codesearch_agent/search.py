@@ -1,0 +1,147 @@
+"""git_search: from a request to a page of hits."""
+
+import asyncio
+from array import array
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import chain
+
+import xxhash
+from cachetools import LRUCache
+
+from codesearch.errors import InvalidArgumentError
+from codesearch.hosts import Hosts
+from codesearch.limits import MAX_QUERY_LENGTH
+from codesearch.v1.records_pb2 import CodeSearchDto
+from codesearch.v1.search_pb2 import GitSearchRequest, GitSearchResponse
+from codesearch_agent import scope as scopes
+from codesearch_agent.access import Access, Caller
+from codesearch_agent.exact.patterns import Matcher
+from codesearch_agent.exact.search import find_lines
+from codesearch_agent.highlights import FindSpans, matches_in, query_words, utf16_length
+from codesearch_agent.index.view import IndexedFile
+from codesearch_agent.library import Library, Shelf
+from codesearch_agent.paging import Page
+from codesearch_agent.query.syntax import Filter, ParsedQuery, parse_query
+from codesearch_agent.ranking.scoring import rank
+from codesearch_agent.ranking.search import Retrieved, Retriever, describe_candidates
+from codesearch_agent.scope import Scope
+
+
+def checked_query(query: str) -> str:
+    if len(query) > MAX_QUERY_LENGTH:
+        raise InvalidArgumentError(f"The query has {len(query)} characters; the limit is {MAX_QUERY_LENGTH}")
+    return query
+
+
+class Search:
+    def __init__(self, library: Library, retriever: Retriever, hosts: Hosts, access: Access) -> None:
+        self._library = library
+        self._retriever = retriever
+        self._hosts = hosts
+        self._access = access
+        self._shelf: Shelf | None = None
+        self._scopes: LRUCache[object, Scope] = LRUCache(256)
+
+    async def run(self, request: GitSearchRequest, caller: Caller) -> GitSearchResponse:
+        page = Page(request)
+        query = parse_query(checked_query(request.query or request.content))
+        symbols = [one for one in query.filters if one.field == "sym"]
+        scope = self.scope(caller, (*_request_filters(request), *(one for one in query.filters if one.field != "sym")))
+        text = query.text or " ".join(one.value for one in symbols if not one.is_negated)
+        if text and not query.patterns:
+            found = await self._retriever.retrieve(text, symbols, scope)
+            response = await asyncio.to_thread(self._ranked_page, found, scope, page)
+            response.degraded = found.is_degraded
+            response.indexing = scope.is_indexing or (scope.lacks_vectors and not scope.vector_error)
+        else:
+            is_blank = not (query.patterns or query.filters)
+            response = (
+                _page([], scope, page, False)
+                if is_blank
+                else await asyncio.to_thread(self._exact_page, query, symbols, scope, page)
+            )
+            response.indexing = scope.is_indexing
+        return response
+
+    def scope(self, caller: Caller, filters: tuple[Filter, ...]) -> Scope:
+        shelf = self._library.shelf
+        if shelf is not self._shelf:
+            self._shelf = shelf
+            self._scopes.clear()
+        key = (caller.readable, filters)
+        if (scope := self._scopes.get(key)) is None:
+            scope = self._scopes[key] = Scope(shelf, caller.readable, filters)
+        return scope
+
+    def _ranked_page(self, found: Retrieved, scope: Scope, page: Page) -> GitSearchResponse:
+        candidates = describe_candidates(found, scope)
+        hits, is_truncated = rank(*candidates, found.plan) if candidates else ([], False)
+        response = _page([hit.id for hit in hits], scope, page, is_truncated)
+        file_of, find_spans = cache(scope.view.file), query_words(found.plan)
+        for hit in page.of(hits):
+            shown = self._show(scope, file_of(hit.file), hit.id, hit.start_row, hit.end_row, find_spans)
+            shown.score, shown.code_vector = hit.score, hit.cosine
+            response.content.append(shown)
+        return response
+
+    def _exact_page(self, query: ParsedQuery, symbols: Sequence[Filter], scope: Scope, page: Page) -> GitSearchResponse:
+        matchers = [Matcher(pattern) for pattern in query.patterns]
+        hits, is_truncated = find_lines(matchers, symbols, scope)
+        response = _page([hit.id for hit in hits], scope, page, is_truncated)
+
+        def find_spans(line: str) -> Iterable[tuple[int, int]]:
+            return chain.from_iterable(matcher.spans(line) for matcher in matchers)
+
+        address, file = None, None
+        for hit in page.of(hits):
+            if file is None or hit.file is not address:
+                address, file = hit.file, IndexedFile(scope.view.searcher.doc(hit.file))
+            response.content.append(self._show(scope, file, hit.id, hit.row, hit.row, find_spans))
+        return response
+
+    def _show(
+        self, scope: Scope, file: IndexedFile, hit_id: int, start_row: int, end_row: int, find_spans: FindSpans
+    ) -> CodeSearchDto:
+        served, branch, chunk = scope.repositories[file.repository], scope.branch_of(file), file.chunk_at(start_row)
+        lines = file.lines(start_row, end_row)
+        code = "\n".join(lines)
+        return CodeSearchDto(
+            id=f"{hit_id:016x}",
+            repo_url=served.record.url,
+            repo_name=served.record.name,
+            repo_type=served.repo_type,
+            branch=branch.name,
+            commit=branch.commit,
+            file_path=file.path,
+            file_name=file.path.rpartition("/")[2],
+            language=file.outline.language,
+            is_open=int(self._access.is_open(served.record)),
+            is_public=int(self._access.is_public(served.record)),
+            start_row=start_row,
+            end_row=end_row,
+            code=code,
+            code_length=utf16_length(code),
+            score=1,
+            code_vector=0,
+            create_time=round(file.outline.index_time * 1000),
+            url=self._hosts.web_url(served.location, branch.commit, file.outline.path, start_row, end_row),
+            symbol=".".join(filter(None, (chunk.container, chunk.name))),
+            matches=matches_in(lines, start_row, find_spans),
+        )
+
+
+def _page(ids: Sequence[int], scope: Scope, page: Page, is_truncated: bool) -> GitSearchResponse:
+    # The list itself is part of the version, because approximate neighbours can shift while no snapshot does.
+    version = xxhash.xxh3_64_hexdigest(array("Q", ids).tobytes(), scope.version)
+    return GitSearchResponse(**page.fields(len(ids)), truncated=is_truncated, index_version=version)
+
+
+def _request_filters(request: GitSearchRequest) -> list[Filter]:
+    fields = {
+        scopes.REQUEST_IDS: request.repo_ids,
+        scopes.REQUEST_URL: [request.repo_url],
+        scopes.REQUEST_LANGUAGE: [request.language, *request.languages],
+        scopes.REQUEST_BRANCH: [request.branch],
+    }
+    return [Filter(field, value.strip()) for field, values in fields.items() for value in values if value.strip()]

@@ -1,0 +1,75 @@
+"""The agent: its parts, put together."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import aclosing, asynccontextmanager
+from dataclasses import dataclass
+
+from codesearch.chroma import Chroma
+from codesearch.config_file import load_config
+from codesearch.folder_lock import locked
+from codesearch.hosts import Hosts
+from codesearch.settings import Settings
+from codesearch.stores import Stores
+from codesearch.tasks import background
+from codesearch.v1.repositories_pb2_grpc import add_RepositoryServiceServicer_to_server
+from codesearch.v1.search_pb2_grpc import add_CodeSearchServiceServicer_to_server
+from codesearch_agent.access import Access
+from codesearch_agent.index.follower import Follower
+from codesearch_agent.library import Library
+from codesearch_agent.query.concepts import prose_concepts
+from codesearch_agent.ranking.search import Retriever
+from codesearch_agent.repositories import Repositories
+from codesearch_agent.rpc.repository_service import RepositoryService
+from codesearch_agent.rpc.search_service import SearchService
+from codesearch_agent.rpc.server import Server
+from codesearch_agent.search import Search
+from codesearch_agent.vectors.neighbours import Neighbours
+from codesearch_agent.vectors.query_encoder import QueryEncoder
+from codesearch_agent.vectors.store import VectorStore
+
+# How long a slow model download may keep keyword search from being offered.
+_ENCODER_PATIENCE_SECONDS = 30
+
+
+@dataclass(frozen=True, slots=True)
+class Agent:
+    server: Server
+    library: Library
+    repositories: Repositories
+    retriever: Retriever
+    search: Search
+    is_ready: Callable[[], bool]
+
+
+@asynccontextmanager
+async def running_agent(settings: Settings, stores: Stores) -> AsyncIterator[Agent]:
+    config = load_config(settings.config)
+    hosts = Hosts(config)
+    access = Access()
+    folder = settings.data.absolute() / "agent"
+    with locked(folder, "agent"):
+        server = Server(settings, access)
+        encoder = QueryEncoder(settings)
+        follower = Follower(folder, stores)
+        vectors = VectorStore(folder, stores, encoder)
+        neighbours = Neighbours(Chroma(settings.chroma_url))
+        library = Library(stores.catalogue, hosts, follower, vectors, encoder)
+        repositories = Repositories(settings, stores, hosts)
+        retriever = Retriever(encoder, neighbours)
+        search = Search(library, retriever, hosts, access)
+        add_CodeSearchServiceServicer_to_server(SearchService(config, hosts, access, library, search), server.grpc)
+        add_RepositoryServiceServicer_to_server(RepositoryService(stores.catalogue, library, repositories), server.grpc)
+        patient_until = time.monotonic() + _ENCODER_PATIENCE_SECONDS
+
+        def is_ready() -> bool:
+            has_nothing_to_wait_for = not stores.catalogue.vector_sets.known or bool(encoder.error)
+            has_given_up = not encoder.id and time.monotonic() > patient_until
+            return follower.has_caught_up and (vectors.has_caught_up or has_nothing_to_wait_for or has_given_up)
+
+        async with aclosing(hosts), background(follower.run(), encoder.load(), vectors.run(), neighbours.warm_up()):
+            # Loads the dictionaries now, so that the first query does not.
+            await asyncio.to_thread(prose_concepts, "字典")
+            async with server.serving(is_ready):
+                yield Agent(server, library, repositories, retriever, search, is_ready)

@@ -1,0 +1,1 @@
+"""The query's vector, and its neighbours."""

@@ -1,0 +1,105 @@
+"""This agent's copy of the vector packs, for scoring exactly: small scopes, and every candidate."""
+
+import asyncio
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from codesearch.blob_format import Ids, Vectors, decode_vectors
+from codesearch.storage.v1.storage_pb2 import VectorSet
+from codesearch.stores import Stores
+from codesearch.stores.interfaces import MissingBlobError
+from codesearch.tasks import repeat
+from codesearch_agent.vectors.query_encoder import QueryEncoder
+
+# Larger packs are mapped from disk. Smaller ones are not, since each mapping holds a file descriptor.
+_MAPPED_SIZE = 4096
+_RETRY_SECONDS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class VectorPack:
+    ids: Ids
+    values: Vectors
+
+
+class VectorView:
+    """The vectors of one encoder at one moment."""
+
+    def __init__(self, sets: Mapping[str, VectorSet], packs: Mapping[str, VectorPack]) -> None:
+        self.sets = sets  # by incarnation
+        self.packs = packs
+        self._listed = list(packs.values())
+        ids = np.concatenate([np.zeros(1, np.uint64), *(pack.ids for pack in self._listed)])
+        self._positions = np.argsort(ids, kind="stable")
+        self._ids = ids[self._positions]
+        self._starts = np.cumsum([1, *(len(pack.ids) for pack in self._listed)])
+        self.size = int(np.count_nonzero(np.diff(self._ids)))
+
+    def cosines(self, ids: Ids, query: Vectors) -> NDArray[np.float32]:
+        """NaN for an id that has no vector."""
+        rows = np.minimum(self._ids.searchsorted(ids), len(self._ids) - 1)
+        is_found = (self._ids[rows] == ids) & (ids != 0)
+        positions = self._positions[rows[is_found]]
+        packs = self._starts.searchsorted(positions, side="right") - 1
+        places = zip(packs.tolist(), (positions - self._starts[packs]).tolist(), strict=True)
+        cosines = np.full(len(ids), np.nan, np.float32)
+        if found := [self._listed[pack].values[row] for pack, row in places]:
+            # Not a matrix product, whose rounding depends on a row's position.
+            cosines[is_found] = np.einsum("ij,j->i", np.array(found), query)
+        return cosines
+
+
+class VectorStore:
+    def __init__(self, folder: Path, stores: Stores, encoder: QueryEncoder) -> None:
+        self._folder = folder
+        self._stores = stores
+        self._encoder = encoder
+        self._downloaded: dict[str, VectorPack] = {}
+        self.view = VectorView({}, {})
+        self.has_caught_up = False
+
+    async def run(self) -> None:
+        changed = asyncio.Event()
+        self._stores.catalogue.vector_sets.notify(changed)
+        await self._encoder.loaded.wait()
+        await repeat("Loading vectors", self._step, _RETRY_SECONDS, changed)
+
+    async def _step(self) -> None:
+        sets = {}
+        for key, vectors in list(self._stores.catalogue.vector_sets.known.items()):
+            encoder_id, _, incarnation = key.rpartition(".")
+            if encoder_id != self._encoder.id:
+                continue
+            try:
+                for name in [pack.name for pack in vectors.packs if pack.name not in self._downloaded]:
+                    self._downloaded[name] = await asyncio.to_thread(self._unpack, await self._stores.blobs.get(name))
+                sets[incarnation] = vectors
+            except MissingBlobError:
+                await self._stores.catalogue.vector_sets.update(key, lambda now, was=vectors: _recheck(now, was))  # type: ignore[misc]
+                if incarnation in self.view.sets:
+                    sets[incarnation] = self.view.sets[incarnation]
+        if sets != self.view.sets:
+            packs = {pack.name: self._downloaded[pack.name] for one in sets.values() for pack in one.packs}
+            self.view = await asyncio.to_thread(VectorView, sets, packs)
+            self._downloaded = dict(packs)
+        self.has_caught_up = True
+
+    def _unpack(self, blob: bytes) -> VectorPack:
+        ids, values = decode_vectors(blob)
+        if len(ids) < _MAPPED_SIZE:
+            return VectorPack(ids, values)
+        with tempfile.TemporaryFile(dir=self._folder) as file:
+            values.tofile(file)
+            return VectorPack(ids, np.asarray(np.memmap(file, np.float32, "r", shape=values.shape)))
+
+
+def _recheck(current: VectorSet | None, unreadable: VectorSet) -> VectorSet | None:
+    """Send an indexer back to the set. It reads every pack again, and replaces those that are lost."""
+    if current and current == unreadable:
+        current.collection = ""
+    return current
