@@ -16,10 +16,14 @@ from codesearch_indexer.chunking.outline import COMMENTS, Definition, Outline, l
 _BLOCK = WindowSize(rows=30, max_rows=50, max_characters=6000)
 
 # Lines that say nothing alone join the chunk that they close or open.
-_CLOSING_LINE = re.compile(r"[\s})\];,]*(?:end|#\s*end(?:if|region)\b.*|</script>|\?>|//\s*namespace.*)?")
-_OPENING_LINE = re.compile(r".*[{:]|private|protected|public|#\s*(?:if|el|region).*|.* do|class << self|#\[.*\]|")
+_CLOSING_LINE = re.compile(
+    r"[\s}()\];,]*+(?:end|#\s*end(?:if|region)\b.*|</script>|\?>|//\s*namespace.*|(?:private|protected) :\S+)?"
+)
+_OPENING_LINE = re.compile(
+    r".*[{:]|namespace [\w.]+|impl\b.*|where|[A-Z]\w*: .*,|private|protected|public|#\s*(?:if|el|region).*|.* do|class << self|#\[.*\]|<script.*"
+)
 _MAX_JOINED_ROWS = 8
-_MAX_OPENING_LINES = 2
+_MAX_OPENING_LINES = 4
 
 _NOT_STATEMENTS = re.compile(r"else|elif|elsif|catch|except|finally|rescue|ensure|block$|body|compound|string")
 _MIN_SPLIT_NODE_ROWS = 15
@@ -171,7 +175,8 @@ class _Cutter:
     def _only_opens(self, span: Span) -> bool:
         if span.last - span.first >= _MAX_JOINED_ROWS:
             return False
-        lines = [line for row in range(span.first, span.last + 1) if (line := self._lines.rows[row].strip())]
+        rows = (row for row in range(span.first, span.last + 1) if row not in self._comment_rows or not self._chunks)
+        lines = [line for row in rows if (line := self._lines.rows[row].strip())]
         return len(lines) <= _MAX_OPENING_LINES and all(map(_OPENING_LINE.fullmatch, lines))
 
     def _take_opening_row(self, default: int) -> int:

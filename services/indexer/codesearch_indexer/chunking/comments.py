@@ -14,20 +14,21 @@ _PROSE_TAG = re.compile(r"[@\\](?:brief|desc|description|summary|classdesc|file|
 _RETURN_TAG = re.compile(r"@returns?\s+(?:\{[^{}]*\})?([^@]+)")
 # From here on, a comment lists parameters or shows code.
 _DETAILS = re.compile(
-    r"^(?:@\w|\\(?:param|return)|:(?:param|type|returns?|rtype|raises?)\b|<(?:param|typeparam|returns|exception)\b"
+    r"^(?:@!?\w|\\(?:param|return)|:(?:param|type|returns?|rtype|raises?)\b|<(?:param|typeparam|returns|exception)\b"
     r"|>>>|```|<pre\b|\**(?:Args|Arguments|Parameters|Params|Returns|Raises|Yields|Examples?|Usage)[:*]*$)",
     re.MULTILINE,
 )
 _LEADING_TAGS = re.compile(r"(?:\s*@.*\n)+")
 _DIRECTIVE = re.compile(
     r"^(?:eslint|prettier-|noqa|nolint|pylint:|type: |go:\w|\+build|-\*-|frozen_string_literal|rubocop:|:\w+:$|!/"
-    r"|(?:end)?region\b).*",
+    r"|(?:end)?region\b|\$\w+[:$]).*",
     re.MULTILINE,
 )
 _INLINE_TAG = re.compile(r"\{@\w+\s*#?([^{}]*)\}|<(?:see|paramref|typeparamref) \w+=\"([^\"<>]*)\" ?/?>")
 _MARKUP = re.compile(
     r"</?(?:p|br|b|i|a|em|tt|ul|ol|li|h\d|code|strong|summary|remarks|para|c|see|inheritdoc)\b[^<>]{0,200}>"
-    r"|:(?:class|meth|func|attr|ref|mod|exc):|[-=*~#/_+]{4,}|`"
+    r"|:(?:class|meth|func|attr|ref|mod|exc):|[-=*~#/_+]{4,}|`| #+$",
+    re.MULTILINE,
 )
 
 

@@ -11,12 +11,14 @@ from codesearch_indexer.chunking.grammars import Grammar
 from codesearch_indexer.chunking.lines import DEFINITION_PART, Lines
 from codesearch_indexer.chunking.recognisers import Form, Found
 
-COMMENTS = frozenset({"comment", "line_comment", "block_comment", "multiline_comment"})
+COMMENTS = frozenset({"comment", "line_comment", "block_comment", "multiline_comment", "documentation_comment"})
 
 _MAX_DEPTH = 60
 _MAX_LEADING_ROWS = 150
-_MIN_INNER_FUNCTION_ROWS = 3
+_MIN_INNER_FUNCTION_ROWS = 5
 _MAX_TRIVIAL_BYTES = 160
+# A comment that still describes a definition from across a blank line: a block of prose, not a banner.
+_DETACHED_DOC = re.compile(r"\s*+/\*(?:\*(?!\*)|.*\n)(?![\s\S]*(?:[-=*]{5}|@file))")
 _OPERAND = r"[\w.$@&*>-]+"
 _TRIVIAL_BODY = re.compile(
     rf"(?:return )?{_OPERAND}|{_OPERAND} ?= ?{_OPERAND}(?:; return \$?(?:this|self))?|return|"
@@ -104,7 +106,7 @@ class Outline:
             definition = self._define(found, first, last, scope)
             scope.holder.members.append(definition)
             is_long = last - definition.code_row >= DEFINITION_PART.max_rows
-            if found.form is Form.TYPE or (is_long and self._grammar.nests_functions):
+            if found.form is Form.TYPE or (is_long and self._grammar.nests_functions and not found.is_test):
                 inner = _Scope(definition, qualified(definition.container, definition.name), found.bases)
                 self._visit(found.inside or node, inner, depth)
 
@@ -138,7 +140,7 @@ class Outline:
             if end not in self.comments:
                 break
             text = self._lines.text(self.comments[end], end)
-            if is_detached and not text.lstrip().startswith("/**"):
+            if is_detached and not _DETACHED_DOC.match(text):
                 break
             if text.lstrip().startswith("//!") or (self.comments[end] < 5 and is_licence(text)):
                 break

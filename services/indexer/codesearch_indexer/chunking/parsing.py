@@ -1,17 +1,30 @@
-"""Picks a file's grammar and runs the parser."""
+"""Picks a file's grammar and runs the parser, keeping it from input that would crash or stall it."""
 
 import re
+import time
 from collections.abc import Callable
 from functools import cache
 
-from tree_sitter import Language, Parser
+from tree_sitter import Language, Parser, Point, Tree
 
-from codesearch_indexer.chunking.chunk import Chunk
+from codesearch_indexer.chunking.chunk import Chunk, ChunkKind
 from codesearch_indexer.chunking.code import chunk_code
 from codesearch_indexer.chunking.grammars import GRAMMARS
 from codesearch_indexer.chunking.lines import Lines, Span
+from codesearch_indexer.chunking.sections import chunk_windows
 
-_CPP_IN_HEADER = re.compile(r"^[ \t]*(?:class \w|namespace\b|template ?<|public:|#include <\w+>)", re.MULTILINE)
+_CPP_IN_HEADER = re.compile(r"^[ \t]*+(?:class \w|namespace\b|template ?<|public:|#include <\w+>)", re.MULTILINE)
+# In `class API_EXPORT Pool {`, the parser would take the macro for the name and the body for a function's.
+_EXPORT_MACRO = re.compile(r"(?<=class |truct )[A-Z][A-Z\d_]++ (?=(?!final\b)\w++(?: final)?\s*+(?:\{|:[^:]))")
+
+# Processor time for one parse: over ten times what ordinary code needs, so only input that is quadratic runs out.
+_BASE_SECONDS = 0.5
+_SECONDS_PER_BYTE = 5e-6
+_PIECE_BYTES = 512
+# The Python scanner overruns its state buffer at some 380 levels of indentation. Python itself allows 100.
+_MAX_PYTHON_INDENTS = 300
+# Java's parser needs quadratic memory to give up on type arguments that never close, and cannot be stopped meanwhile.
+_UNCLOSED_TYPE_ARGUMENTS = re.compile(r"<(?:[^<>;]*+<){500}")
 
 
 def grammar_name(path: str, language: str, text: str) -> str | None:
@@ -26,10 +39,34 @@ def grammar_name(path: str, language: str, text: str) -> str | None:
 def parse_and_chunk(name: str, lines: Lines, span: Span, code: Span) -> list[Chunk]:
     """Cover a span with chunks. Only `code`, which lies inside it, goes to the parser."""
     grammar = GRAMMARS[name]
+    text = _EXPORT_MACRO.sub("", lines.text(*code)) if name == "c++" else lines.text(*code)
     # Empty lines in front keep the rows right. Some scanners never stop unless a newline ends the input.
-    source = ("\n" * code.first + lines.text(*code) + "\n").encode(errors="replace")
-    tree = Parser(_language(grammar.load)).parse(source)
+    source = ("\n" * code.first + text + "\n").encode(errors="replace")
+    tree = None if _is_too_deep(name, text) else _parse_in_time(grammar.load, source)
+    if tree is None:
+        return chunk_windows(lines, span, ChunkKind.BLOCK)
     return chunk_code(tree.root_node, source, lines, grammar, span)
+
+
+def _is_too_deep(name: str, text: str) -> bool:
+    if name == "python":
+        return len({line[: -len(line.lstrip())] for line in text.split("\n")}) > _MAX_PYTHON_INDENTS
+    return name == "java" and _UNCLOSED_TYPE_ARGUMENTS.search(text) is not None
+
+
+def _parse_in_time(load: Callable[[], object], source: bytes) -> Tree | None:
+    deadline = time.thread_time() + _BASE_SECONDS + _SECONDS_PER_BYTE * len(source)
+    is_parsing, is_late = True, False
+
+    def read(offset: int, _: Point) -> bytes:
+        # Ending the input stops a scanner too, which a progress callback cannot do. Nodes read their text here later.
+        nonlocal is_late
+        is_late = is_parsing and time.thread_time() > deadline
+        return b"" if is_late else source[offset : offset + _PIECE_BYTES]
+
+    tree = Parser(_language(load)).parse(read)
+    is_parsing = False
+    return None if is_late else tree
 
 
 @cache

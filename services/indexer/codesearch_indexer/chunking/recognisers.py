@@ -28,6 +28,7 @@ class Found:
     bases: tuple[str, ...] = ()
     names: tuple[str, ...] = ()
     inside: Node | None = None  # where to look for more definitions, if not in the whole node
+    is_test: bool = False  # read from top to bottom, so the functions inside stay in place
 
 
 Recogniser = Callable[[Node], Found | None]

@@ -4,7 +4,6 @@ from tree_sitter import Node
 
 from codesearch_indexer.chunking.recognisers import Form, Found, bases_of, row_count, text_of, type_names, variable
 
-_RECORDS = ("struct_specifier", "union_specifier", "enum_specifier", "class_specifier")
 _UNLABELLED_DECLARATORS = ("reference_declarator", "parenthesized_declarator", "attributed_declarator")
 _TEST_MACROS = ("TEST", "TEST_F", "TEST_P", "TYPED_TEST")
 # Preprocessor branches can make the parser take a statement for a function.
@@ -42,8 +41,6 @@ def function(node: Node) -> Found | None:
     body, returned = node.child_by_field_name("body"), node.child_by_field_name("type")
     if not name or name in _KEYWORDS or text_of(returned) == "namespace":
         return None
-    if parameters is None and returned and returned.type in _RECORDS:
-        return Found(Form.TYPE, name)  # class EXPORT_MACRO Name { ... }
     if name in _TEST_MACROS and parameters and parameters.named_child_count == 2:
         suite, case = parameters.named_children
         return Found(Form.FUNCTION, text_of(case), owner=text_of(suite), body=body)

@@ -11,6 +11,7 @@ _TRANSPARENT = ("parenthesized_expression", "as_expression", "satisfies_expressi
 _NOT_OWNERS = frozenset({"prototype", "module", "exports", "this", "window", "globalThis", "self"})
 _TESTS = frozenset({"it", "test", "specify", "bench"})
 _GROUPS = frozenset({"describe", "context", "suite"})
+_OPTION_GROUPS = frozenset({"methods", "computed", "watch", "statics"})  # they group members and own none
 _PATH = re.compile(r"[\w$#.-]+")
 _MIN_CALLBACK_ROWS = 3
 
@@ -45,7 +46,7 @@ def _bound(value: Node, name: str) -> Found | None:
         own_name = text_of(value.child_by_field_name("name"))
         return Found(Form.TYPE, name or own_name or "default", bases=bases_of(value), inside=value)
     if value.type == "object" and row_count(value) > 1:
-        return Found(Form.SCOPE, name, names=(name,))
+        return Found(Form.SCOPE, "" if name in _OPTION_GROUPS else name, names=(name,))
     return None
 
 
@@ -88,7 +89,7 @@ def callback(node: Node) -> Found | None:
     if not _GROUPS.isdisjoint(words):
         return Found(Form.SCOPE, name, inside=body)
     if not _TESTS.isdisjoint(words):
-        return Found(Form.FUNCTION, name, body=body, inside=body)
+        return Found(Form.FUNCTION, name, body=body, is_test=True)
     if callee is None or row_count(callee) > 1 or row_count(node) < _MIN_CALLBACK_ROWS:
         return None
     return Found(Form.FUNCTION, f"{words[-1]} {name}", body=body, inside=body)
