@@ -20,7 +20,8 @@ _CLOSING_LINE = re.compile(
     r"[\s}()\];,]*+(?:end|#\s*end(?:if|region)\b.*|</script>|\?>|//\s*namespace.*|(?:private|protected) :\S+)?"
 )
 _OPENING_LINE = re.compile(
-    r".*[{:]|namespace [\w.]+|impl\b.*|where|[A-Z]\w*: .*,|private|protected|public|#\s*(?:if|el|region).*|.* do|class << self|#\[.*\]|<script.*"
+    r".*[{:]|namespace [\w.]+|impl\b.*|where|[A-Z]\w*: .*,|private|protected|public"
+    r"|#\s*(?:if|el|region).*|.* do|class << self|#\[.*\]|<script.*"
 )
 _MAX_JOINED_ROWS = 8
 _MAX_OPENING_LINES = 4
