@@ -1,0 +1,47 @@
+// Usage: node build.js panel|vscode FOLDER
+
+import { build } from "esbuild";
+import { copyFile, mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { basename, join } from "node:path";
+import process from "node:process";
+
+const [target, outdir] = process.argv.slice(2);
+const copy = (...files) => Promise.all(files.map((file) => copyFile(file, join(outdir, basename(file)))));
+
+async function bundlePage(entryPoints) {
+  const { metafile } = await build({
+    entryPoints,
+    outdir,
+    bundle: true,
+    minify: true,
+    metafile: true,
+    charset: "utf8",
+    target: ["chrome111", "firefox121", "safari16.4"],
+  });
+  const bundled = Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs));
+  const packages = new Set(bundled.flatMap((file) => /^node_modules\/([^/]+)/.exec(file)?.[1] ?? []));
+  const notices = [...packages].sort().map(async (name) => `${name}\n\n${await licenceOf(name)}`);
+  await writeFile(join(outdir, "third-party-licences.txt"), (await Promise.all(notices)).join("\n\n"));
+}
+
+function licenceOf(name) {
+  const read = (file) => readFile(join("node_modules", name, file), "utf8");
+  return Promise.any([read("LICENSE"), read("license")]);
+}
+
+await rm(outdir, { recursive: true, force: true });
+await mkdir(outdir, { recursive: true });
+if (target === "panel") {
+  await bundlePage({ panel: "browser/main.ts" });
+  await copy("browser/index.html", "browser/icon.svg");
+} else {
+  await bundlePage({ webview: "vscode/webview/main.ts" });
+  await build({
+    entryPoints: ["vscode/src/extension.ts"],
+    outdir,
+    bundle: true,
+    platform: "node",
+    external: ["vscode"],
+  });
+  await copy("browser/icon.svg", "../LICENSE");
+}

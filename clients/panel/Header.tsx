@@ -1,0 +1,52 @@
+import type { ComponentChildren } from "preact";
+import type { Search } from "../shared/protocol";
+import { usePanel } from "./context";
+import { useTheme } from "./preferences";
+import { NO_SEARCH, type Route } from "./route";
+import { IconButton } from "./widgets/Icon";
+import { Link } from "./widgets/Link";
+
+interface Props {
+  view: Route["view"];
+  search: Search;
+  onSwitchLocale: () => void;
+  /** The query box. */
+  children: ComponentChildren;
+}
+
+export function Header({ view, search, onSwitchLocale, children }: Props) {
+  const { bridge, t, identity } = usePanel();
+  const tab = (to: Route, label: string, title = "") => (
+    <Link to={to} title={title} aria-current={to.view === (view === "file" ? "search" : view) ? "page" : undefined}>
+      {label}
+    </Link>
+  );
+  return (
+    <header class="top">
+      <Link class="brand" to={{ ...NO_SEARCH, view: "search" }}>
+        code<b>search</b>
+      </Link>
+      {children}
+      <nav aria-label={t.views}>
+        {tab({ ...search, view: "search" }, t.search)}
+        {tab({ view: "repositories" }, t.repositories)}
+        {bridge.has("session") &&
+          identity &&
+          identity.authentication !== "none" &&
+          tab({ view: "tokens" }, identity.name, t.tokens)}
+        {!bridge.host.locale && (
+          <button class="switch" onClick={onSwitchLocale}>
+            {t.otherLocale}
+          </button>
+        )}
+        {!bridge.host.themed && <ThemeSwitch />}
+      </nav>
+    </header>
+  );
+}
+
+function ThemeSwitch() {
+  const { t } = usePanel();
+  const [dark, toggle] = useTheme();
+  return <IconButton icon={dark ? "sun" : "moon"} label={dark ? t.lightTheme : t.darkTheme} onClick={toggle} />;
+}

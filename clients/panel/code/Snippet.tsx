@@ -1,0 +1,62 @@
+import { useMemo, useState } from "preact/hooks";
+import { commonIndent } from "../../shared/indentation";
+import type { Hit } from "../../shared/protocol";
+import { usePanel } from "../context";
+import { excerpt, type Range } from "./excerpt";
+import { highlight } from "./highlight";
+import { Line, matchesByRow } from "./Line";
+
+const MAX_COLUMNS = 300;
+const COLUMNS_BEFORE_MATCH = 30;
+
+/** A hit's code, folded to the lines that matter. */
+export function Snippet({ hit }: { hit: Hit }) {
+  const { t } = usePanel();
+  const [unfolded, setUnfolded] = useState(false);
+
+  const { body, hidden } = useMemo(() => {
+    const lines = hit.code.split("\n");
+    const matches = matchesByRow(hit.matches);
+    const wordsOn = (line: string, index: number) =>
+      (matches.get(hit.startRow + index) ?? []).map((at) => line.slice(at.startColumn, at.endColumn).toLowerCase());
+    const folded = excerpt(lines.map(wordsOn));
+    const ranges: Range[] = unfolded ? [[0, lines.length]] : folded;
+    const spans = highlight(lines, hit.language);
+    const margin = commonIndent(lines).length;
+
+    const line = (index: number) => {
+      const row = hit.startRow + index;
+      const text = lines[index] ?? "";
+      const first = text.length > MAX_COLUMNS ? (matches.get(row)?.[0]?.startColumn ?? 0) : 0;
+      const from = Math.max(margin, first - COLUMNS_BEFORE_MATCH);
+      return (
+        <Line
+          key={row}
+          {...{ row, text, from }}
+          to={from + MAX_COLUMNS}
+          spans={spans[index]}
+          matches={matches.get(row)}
+        />
+      );
+    };
+    return {
+      body: ranges.map(([start, end]) => (
+        <div class="lines">{Array.from({ length: end - start }, (_, offset) => line(start + offset))}</div>
+      )),
+      hidden: folded.reduce((rest, [start, end]) => rest - (end - start), lines.length),
+    };
+  }, [hit, unfolded]);
+
+  return (
+    <>
+      <div class="code" style={{ "--digits": String(hit.endRow).length }}>
+        {body}
+      </div>
+      {hidden > 0 && (
+        <button class="unfold" aria-expanded={unfolded} onClick={() => setUnfolded(!unfolded)}>
+          {unfolded ? t.showLess : t.showLines(hidden)}
+        </button>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,91 @@
+import { useEffect, useState } from "preact/hooks";
+import type { Repository } from "../../shared/protocol";
+import { usePanel } from "../context";
+import { useAnswer } from "../requests";
+import { NO_SEARCH } from "../route";
+import { ConfirmButton } from "../widgets/ConfirmButton";
+import { Icon } from "../widgets/Icon";
+import { Link } from "../widgets/Link";
+import { FailureNotice } from "../widgets/Notice";
+import { formatTime } from "./time";
+
+export function RepositoryRow({ repository, onChanged }: { repository: Repository; onChanged: () => void }) {
+  const { bridge, t, identity, report } = usePanel();
+  const { id, repoName, repoUrl, state, commit, error } = repository;
+  const sync = () => report(bridge.request("request_repository_sync", { id }).then(onChanged), t.syncRequested);
+  const remove = () => report(bridge.request("request_repository_remove", { id }).then(onChanged), t.removed);
+  return (
+    <li class="row">
+      <div class="heading">
+        <h2>
+          <Link to={{ ...NO_SEARCH, view: "search", repoUrl }}>{repoName}</Link>
+          <span class={`state ${state}`}>{t.states[state]}</span>
+        </h2>
+        <p class="muted">{repoUrl}</p>
+        {commit && (
+          <p class="facts">
+            <span>
+              <Icon name="branch" /> {repository.branches.join(", ")}
+            </span>
+            <code title={`${t.servedCommit}: ${commit}`}>{commit.slice(0, 7)}</code>
+            <span>{t.files(repository.fileCount)}</span>
+            <span>{t.indexedAt(formatTime(repository.updateTime, t.locale))}</span>
+          </p>
+        )}
+      </div>
+      {identity?.isAdmin && (
+        <div class="buttons" role="group" aria-label={repoName}>
+          <button class="button" onClick={sync}>
+            {t.sync}
+          </button>
+          <ConfirmButton label={t.remove} question={t.confirmRemove} onConfirm={remove} />
+        </div>
+      )}
+      {state === "indexing" && (
+        <Progress label={t.readingFiles} done={repository.filesDone} total={repository.filesTotal} />
+      )}
+      {state === "searchable" && (
+        <Progress label={t.computingVectors} done={repository.vectorsDone} total={repository.vectorsTotal} />
+      )}
+      {error && (
+        <div class="banner error">
+          <p class="cause">{error}</p>
+          {t.failedAdvice} {commit && t.stillServed}
+        </div>
+      )}
+      {repository.skippedCount > 0 && bridge.has("repositories") && <SkippedFiles repository={repository} />}
+    </li>
+  );
+}
+
+function Progress({ label, done, total }: { label: string; done: number; total: number }) {
+  const { t } = usePanel();
+  return (
+    <label class="progress">
+      <span>{label}</span>
+      <span>{total > 0 && `${done.toLocaleString(t.locale)} / ${total.toLocaleString(t.locale)}`}</span>
+      <progress value={done} max={total || 1} />
+    </label>
+  );
+}
+
+function SkippedFiles({ repository }: { repository: Repository }) {
+  const { bridge, t } = usePanel();
+  const [open, setOpen] = useState(false);
+  const status = useAnswer(bridge, "request_repository_status", open ? { id: repository.id } : undefined);
+  useEffect(status.reload, [repository.updateTime]);
+  return (
+    <details onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>{t.skipped(repository.skippedCount)}</summary>
+      {status.failure && <FailureNotice failure={status.failure} retry={status.reload} />}
+      <ul class="skipped">
+        {status.value?.skipped.map(({ path, reason, branch }) => (
+          <li>
+            <code>{repository.branches.length > 1 ? `${branch}: ${path}` : path}</code>
+            <span class="muted">{reason}</span>
+          </li>
+        ))}
+      </ul>
+    </details>
+  );
+}

@@ -1,0 +1,83 @@
+import { useState } from "preact/hooks";
+import type { Received } from "../../shared/protocol";
+import { usePanel } from "../context";
+import { useAnswer } from "../requests";
+import { ConfirmButton } from "../widgets/ConfirmButton";
+import { IconButton } from "../widgets/Icon";
+import { FailureNotice } from "../widgets/Notice";
+import { formatTime } from "./time";
+
+export function TokensView() {
+  const { bridge, t, identity, report } = usePanel();
+  const { value: tokens, failure, reload } = useAnswer(bridge, "request_token_list", {});
+  const [name, setName] = useState("");
+  const [created, setCreated] = useState<Received<"request_token_create">>();
+
+  const create = async () => {
+    setCreated(await bridge.request("request_token_create", { name: name.trim() }));
+    setName("");
+    reload();
+  };
+  const revoke = async (id: string) => {
+    await bridge.request("request_token_revoke", { id });
+    if (id === created?.id) setCreated(undefined);
+    reload();
+  };
+  const submit = (event: Event) => {
+    event.preventDefault();
+    report(create());
+  };
+
+  return (
+    <main class="page">
+      <div class="column">
+        <div class="title">
+          <h1>{t.tokens}</h1>
+          {identity?.authentication === "oidc" && (
+            <button class="button" onClick={() => report(bridge.request("request_sign_out", {}))}>
+              {t.signOut}
+            </button>
+          )}
+        </div>
+        <p class="muted">{t.tokensDetail}</p>
+        <form class="form" onSubmit={submit}>
+          <label class="grow">
+            {t.tokenName}
+            <input required value={name} onInput={(event) => setName(event.currentTarget.value)} />
+          </label>
+          <button class="button primary">{t.createToken}</button>
+        </form>
+        {created && (
+          <div class="banner" role="status">
+            {t.tokenShownOnce}
+            <p class="secret">
+              <code>{created.token}</code>
+              <IconButton
+                icon="copy"
+                label={t.copyToken}
+                onClick={() => report(bridge.request("request_copy_code", { code: created.token }), t.copied)}
+              />
+            </p>
+          </div>
+        )}
+        {failure && <FailureNotice failure={failure} retry={reload} />}
+        {tokens?.content.length === 0 && <p class="notice">{t.noTokens}</p>}
+        <ul class="rows">
+          {tokens?.content.map((token) => (
+            <li key={token.id} class="row">
+              <div class="heading">
+                <h2>{token.name}</h2>
+                <p class="muted">{formatTime(token.createTime, t.locale)}</p>
+              </div>
+              <ConfirmButton
+                label={t.revoke}
+                question={t.confirmRevoke}
+                onConfirm={() => report(revoke(token.id), t.revoked)}
+              />
+            </li>
+          ))}
+        </ul>
+      </div>
+    </main>
+  );
+}

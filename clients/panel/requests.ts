@@ -1,0 +1,75 @@
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Failure, type Received, type RequestType, type Sent } from "../shared/protocol";
+import type { Bridge } from "./host";
+
+// Every keystroke is sent at once. On a slow server, those in between are skipped instead of queueing up.
+const MAX_IN_FLIGHT = 3;
+
+interface Outcome<T extends RequestType> {
+  /** The request that this answers, which lags behind the wanted one while `loading`. */
+  asked?: Sent<T>;
+  value?: Received<T>;
+  failure?: Failure;
+}
+
+export interface Answer<T extends RequestType> extends Outcome<T> {
+  loading: boolean;
+  reload: () => void;
+}
+
+/** Keeps the newest answer to a changing request; none while `wanted` is undefined. */
+export function useAnswer<T extends RequestType>(bridge: Bridge, type: T, wanted: Sent<T> | undefined): Answer<T> {
+  const [outcome, setOutcome] = useState<Outcome<T>>({});
+  const flow = useRef({ wanted, sent: 0, shown: 0, inFlight: 0, owed: false }).current;
+  flow.wanted = wanted;
+
+  function send() {
+    const asked = flow.wanted;
+    flow.owed = asked !== undefined && flow.inFlight >= MAX_IN_FLIGHT;
+    if (flow.owed) return;
+    const turn = ++flow.sent;
+    const show = (next: Outcome<T>) => {
+      if (turn < flow.shown) return;
+      flow.shown = turn;
+      setOutcome(next);
+    };
+    if (asked === undefined) {
+      show({});
+      return;
+    }
+    flow.inFlight++;
+    void bridge
+      .request(type, asked)
+      .then(
+        (value) => show({ asked, value }),
+        (error: unknown) => show({ asked, failure: Failure.from(error) }),
+      )
+      .finally(() => {
+        flow.inFlight--;
+        if (flow.owed) send();
+      });
+  }
+
+  const key = JSON.stringify(wanted);
+  // A layout effect, because a plain one would wait for the next frame.
+  useLayoutEffect(send, [key]);
+  return { ...outcome, loading: JSON.stringify(outcome.asked) !== key, reload: send };
+}
+
+/** Calls `action` at intervals while the page is visible; never while `intervalMs` is undefined. */
+export function usePolling(action: () => void, intervalMs: number | undefined): void {
+  const latest = useRef(action);
+  latest.current = action;
+  useEffect(() => {
+    if (intervalMs === undefined) return undefined;
+    const poll = () => {
+      if (!document.hidden) latest.current();
+    };
+    const timer = setInterval(poll, intervalMs);
+    document.addEventListener("visibilitychange", poll);
+    return () => {
+      clearInterval(timer);
+      document.removeEventListener("visibilitychange", poll);
+    };
+  }, [intervalMs]);
+}

@@ -1,0 +1,74 @@
+import { useState } from "preact/hooks";
+import { folderName } from "../../shared/lines";
+import type { Repository, Search } from "../../shared/protocol";
+import type { Catalogue } from "../catalogue";
+import { usePanel } from "../context";
+import { useAnswer } from "../requests";
+import { Picker, type Option } from "../widgets/Picker";
+
+export const NO_FILTERS = { language: "", repoUrl: "", branch: "" };
+
+export function isFiltered({ language, repoUrl, branch }: Search): boolean {
+  return Boolean(language || repoUrl || branch);
+}
+
+const plain = (value: string): Option => ({ value, label: value });
+
+/** The options that contain the typed text, shortest first so that "java" offers Java before JavaScript. */
+function narrowed(options: Option[], typed: string): Option[] {
+  const fitting = options.filter(({ label }) => label.toLowerCase().includes(typed.trim().toLowerCase()));
+  return typed ? fitting.sort((a, b) => a.label.length - b.label.length) : fitting;
+}
+
+interface Props {
+  search: Search;
+  catalogue: Catalogue;
+  onChange: (change: Partial<Search>) => void;
+}
+
+export function Filters({ search, catalogue, onChange }: Props) {
+  const { bridge, t } = usePanel();
+  // The catalogue holds the first page of repositories only, so the server is asked for the others by name.
+  const [typedName, setTypedName] = useState<string>();
+  const repoName = typedName?.trim() || (search.repoUrl && folderName(search.repoUrl));
+  const named = useAnswer(
+    bridge,
+    "request_codesearch_repository_list",
+    repoName ? { repoName, pageSize: 100 } : undefined,
+  );
+  const known = [...catalogue.repositories, ...(named.value?.content ?? [])];
+  const repositories = [...new Map(known.map((repository) => [repository.id, repository])).values()];
+
+  const chosen = repositories.find((repository) => repository.repoUrl === search.repoUrl);
+  const branches = [...new Set((chosen ? [chosen] : repositories).flatMap((repository) => repository.branches))];
+  const option = (repository: Repository): Option => ({ value: repository.repoUrl, label: repository.repoName });
+
+  return (
+    <div class="filters">
+      <Picker
+        name={t.language}
+        chosen={plain(search.language)}
+        options={(typed) => narrowed(catalogue.languages.map(plain), typed)}
+        onChoose={(language) => onChange({ language })}
+      />
+      <Picker
+        name={t.repository}
+        chosen={chosen ? option(chosen) : { value: search.repoUrl, label: folderName(search.repoUrl) }}
+        options={(typed) => narrowed(repositories.map(option), typed)}
+        onType={setTypedName}
+        onChoose={(repoUrl) => onChange({ repoUrl, branch: "" })}
+      />
+      <Picker
+        name={t.branch}
+        chosen={plain(search.branch)}
+        options={(typed) => narrowed(branches.map(plain), typed)}
+        onChoose={(branch) => onChange({ branch })}
+      />
+      {isFiltered(search) && (
+        <button class="text-button" onClick={() => onChange(NO_FILTERS)}>
+          {t.clearFilters}
+        </button>
+      )}
+    </div>
+  );
+}

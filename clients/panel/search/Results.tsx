@@ -1,0 +1,89 @@
+import { useEffect, useMemo, useState } from "preact/hooks";
+import type { Hit, HitPage, Search } from "../../shared/protocol";
+import { usePanel } from "../context";
+import { usePolling } from "../requests";
+import { Link } from "../widgets/Link";
+import { Notice } from "../widgets/Notice";
+import { Pager } from "../widgets/Pager";
+import { isFiltered, NO_FILTERS } from "./Filters";
+import { HitCard } from "./HitCard";
+
+const INDEXING_POLL_MS = 2000;
+// No hit is lower than this, so a window's height says how many can be in view.
+const MIN_HIT_HEIGHT = 60;
+const LINE_HEIGHT = 20;
+
+interface Props {
+  search: Search;
+  page: HitPage;
+  viewed: Hit | undefined;
+  reload: () => void;
+  onChange: (change: Partial<Search>) => void;
+  onView: (hit: Hit) => void;
+}
+
+export function Results({ search, page, viewed, reload, onChange, onView }: Props) {
+  const { t } = usePanel();
+  // Hits never move under the reader, but an empty page fills by itself.
+  usePolling(reload, page.indexing && !page.total ? INDEXING_POLL_MS : undefined);
+  const hits = useFirstScreenFirst(page.content);
+  return (
+    <>
+      {page.indexing && (
+        <p class="banner">
+          {t.indexing} <Link to={{ view: "repositories" }}>{t.showProgress}</Link>{" "}
+          <button class="text-button" onClick={reload}>
+            {t.searchAgain}
+          </button>
+        </p>
+      )}
+      {page.degraded && <p class="banner warning">{t.degraded}</p>}
+      {hits.length ? (
+        <>
+          <ol class="hits" aria-label={t.results}>
+            {hits.map((hit) => (
+              <HitCard key={hit.id} hit={hit} viewed={hit.id === viewed?.id} onView={() => onView(hit)} />
+            ))}
+          </ol>
+          <Pager page={page.currentPage} pages={page.totalPage} onPage={(number) => onChange({ page: number })} />
+        </>
+      ) : (
+        <NoHits search={search} pastTheEnd={page.total > 0} onChange={onChange} />
+      )}
+    </>
+  );
+}
+
+/** Returns the hits that fill the window, and all of them once those are painted. */
+function useFirstScreenFirst(hits: Hit[]): Hit[] {
+  const [painted, setPainted] = useState<Hit[]>();
+  useEffect(() => setPainted(hits), [hits]);
+  const firstScreen = useMemo(() => {
+    // A reader further down would lose their place if the list were cut short.
+    let room = innerHeight + (document.querySelector(".results")?.scrollTop ?? 0);
+    return hits.filter((hit) => {
+      const fits = room > 0;
+      room -= MIN_HIT_HEIGHT + LINE_HEIGHT * Math.min(hit.endRow - hit.startRow, 9);
+      return fits;
+    });
+  }, [hits]);
+  return painted === hits ? hits : firstScreen;
+}
+
+function NoHits({ search, pastTheEnd, onChange }: Pick<Props, "search" | "onChange"> & { pastTheEnd: boolean }) {
+  const { t } = usePanel();
+  const offer = (label: string, change: Partial<Search>) => (
+    <button class="button" onClick={() => onChange(change)}>
+      {label}
+    </button>
+  );
+  if (pastTheEnd) return <Notice title={t.pastTheEnd}>{offer(t.firstPage, { page: 1 })}</Notice>;
+  if (isFiltered(search)) {
+    return (
+      <Notice title={t.noResults} advice={t.noResultsFiltered}>
+        {offer(t.clearFilters, NO_FILTERS)}
+      </Notice>
+    );
+  }
+  return <Notice title={t.noResults} advice={/^\s*["/]/.test(search.query) ? t.noResultsExact : t.noResultsAdvice} />;
+}

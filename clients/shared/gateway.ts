@@ -1,0 +1,65 @@
+import { Failure, type Message, type Received, type RequestType, type Sent } from "./protocol";
+import type { Handlers } from "./replies";
+
+const REPOSITORIES = "/api/ragserver/v1/rag/repositories";
+const TOKENS = "/api/v1/tokens";
+const TIMEOUT_MS = 30_000;
+
+export interface Connection {
+  url: string;
+  token?: string | undefined;
+}
+
+/** The gateway's HTTP API, as handlers for the panel's requests. */
+export class Gateway {
+  constructor(private readonly connection: () => Connection | Promise<Connection>) {}
+
+  readonly searching: Handlers = {
+    request_codesearch_language_list: (value) => this.message("request_codesearch_language_list", value),
+    request_codesearch_repository_list: (value) => this.message("request_codesearch_repository_list", value),
+    request_codesearch_code_list: (value) => this.message("request_codesearch_code_list", value),
+    request_code_file: (value) => this.message("request_code_file", value),
+  };
+
+  readonly repositories: Handlers = {
+    request_identity: () => this.call("GET", "/api/v1/me"),
+    request_repository_add: (value) => this.call("POST", REPOSITORIES, value),
+    request_repository_status: ({ id }) => this.call("GET", `${REPOSITORIES}/${encodeURIComponent(id)}`),
+    request_repository_sync: ({ id }) => this.call("POST", `${REPOSITORIES}/${encodeURIComponent(id)}/sync`, {}),
+    request_repository_remove: ({ id }) => this.call("DELETE", `${REPOSITORIES}/${encodeURIComponent(id)}`),
+  };
+
+  readonly tokens: Handlers = {
+    request_token_list: () => this.call("GET", TOKENS),
+    request_token_create: (value) => this.call("POST", TOKENS, value),
+    request_token_revoke: ({ id }) => this.call("DELETE", `${TOKENS}/${encodeURIComponent(id)}`),
+  };
+
+  async message<T extends RequestType>(type: T, value: Sent<T>): Promise<Received<T>> {
+    const reply = (await this.call("POST", "/api/v1/messages", { type, value })) as Message;
+    return reply.value;
+  }
+
+  async call(method: string, path: string, body?: object): Promise<unknown> {
+    const { url, token } = await this.connection();
+    const response = await fetch(url + path, {
+      method,
+      headers: {
+        ...(body && { "Content-Type": "application/json" }),
+        ...(token && { Authorization: `Bearer ${token}` }),
+      },
+      body: body ? JSON.stringify(body) : null,
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    }).catch(() => {
+      throw new Failure("UNAVAILABLE", `No answer from ${url}`);
+    });
+    if (response.status === 204) return {};
+    const reply = (await response.json().catch(() => undefined)) as Pick<Message, "error"> | undefined;
+    if (reply?.error) throw new Failure(reply.error.code, reply.error.message);
+    // Something else answered: a proxy's error page, or another program on that port.
+    if (!response.ok || !reply) {
+      throw new Failure("UNAVAILABLE", `${url} answered HTTP ${response.status}, but not as a codesearch gateway`);
+    }
+    return reply;
+  }
+}

@@ -1,0 +1,9 @@
+/** Splits text into the lines that the index numbers. */
+export function linesOf(text: string): string[] {
+  return text.replace(/\r?\n$/, "").split(/\r?\n/);
+}
+
+/** The last part of a repository's URL or path, which is also the folder that git clones it into. */
+export function folderName(repoUrl: string): string {
+  return /([^/\\:]+?)(\.git)?[/\\]*$/.exec(repoUrl)?.[1] ?? repoUrl;
+}
