@@ -2,6 +2,9 @@
 
 from typing import ClassVar
 
+# gRPC trailing metadata that tells an agent's own error from a failure to reach it.
+ANSWERED_KEY = "codesearch-answered"
+
 
 class CodesearchError(Exception):
     status: ClassVar[str] = "INTERNAL"

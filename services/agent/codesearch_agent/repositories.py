@@ -40,6 +40,13 @@ class Repositories:
 
         return await request_sync(self._stores, location.id, location, keep)
 
+    async def add_all(self, urls: Sequence[str]) -> None:
+        """For a command line: all are checked first, and one that is indexed already is left to polling."""
+        for location in [self._allowed(url) for url in urls]:
+            known = self._stores.catalogue.repositories.known.get(location.id)
+            if known is None or known.error:
+                await self.add(location.url, ())
+
     async def sync(self, repo_id: str) -> Repository:
         return await request_sync(self._stores, checked_id(repo_id))
 

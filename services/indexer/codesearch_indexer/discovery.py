@@ -24,6 +24,7 @@ class Discovery:
         self._repositories = stores.catalogue.repositories
         self._host = host
         self._due = 0.0
+        self._missing_before: set[str] = set()
 
     async def run(self) -> None:
         requested = asyncio.Event()
@@ -46,11 +47,15 @@ class Discovery:
             raise
         for found in listed.values():
             await self._register(found)
-        for repository in list(self._repositories.known.values()):
-            if self._is_ours(repository) and repository.id not in listed:
-                log.info("Removing %s, which %s no longer lists", repository.name, self._host.name)
-                await self._repositories.update(repository.id, lambda one: None if one and self._is_ours(one) else one)
-        self._due = time.monotonic() + interval
+        missing = {
+            key: one for key, one in self._repositories.known.items() if self._is_ours(one) and key not in listed
+        }
+        # A deletion on the host shifts the pages of a listing under way and hides a live repository, so ask twice.
+        for key in missing.keys() & self._missing_before:
+            log.info("Removing %s, which %s no longer lists", missing[key].name, self._host.name)
+            await self._repositories.update(key, lambda one: None if one and self._is_ours(one) else one)
+        self._missing_before = missing.keys() - self._missing_before
+        self._due = time.monotonic() + (0 if self._missing_before else interval)
 
     async def _register(self, found: HostedRepository) -> None:
         location = found.location

@@ -9,7 +9,9 @@ _FOLD_WIDTH = {0x3000: " ", 0xA0: " ", 0x201C: '"', 0x201D: '"'} | {
 }
 _FIELDS = {
     **{name: name for name in ("repo", "lang", "path", "branch", "sym")},
-    "language": "lang", "file": "path", "symbol": "sym",
+    "language": "lang",
+    "file": "path",
+    "symbol": "sym",
 }
 _FILTER = re.compile(rf"""(?<!\S)(-?)({"|".join(_FIELDS)}):(?:"([^"]+)"|([^\s":][^\s"]*))(?!\S)""", re.IGNORECASE)
 _SEVERAL_LITERALS = re.compile(r'"[^"]+"(?:\s+"[^"]+")+')

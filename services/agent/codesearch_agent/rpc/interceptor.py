@@ -9,7 +9,7 @@ import grpc
 from opentelemetry.trace import SpanKind, StatusCode
 from prometheus_client import Histogram
 
-from codesearch.errors import CodesearchError
+from codesearch.errors import ANSWERED_KEY, CodesearchError
 from codesearch.telemetry import continued_span
 from codesearch_agent.access import Access, current_caller
 
@@ -55,6 +55,6 @@ class Interceptor(grpc.aio.ServerInterceptor):
                     _RPC_SECONDS.labels(method.rpartition("/")[2], status).observe(time.perf_counter() - started)
                 span.set_status(StatusCode.ERROR)
             # The message travels in a header, which has a size limit.
-            await context.abort(grpc.StatusCode[status], message[:700])
+            return await context.abort(grpc.StatusCode[status], message[:700], ((ANSWERED_KEY, "1"),))
 
         return grpc.unary_unary_rpc_method_handler(answer, handler.request_deserializer, handler.response_serializer)

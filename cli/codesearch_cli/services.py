@@ -1,0 +1,75 @@
+"""`codesearch gateway`, `agent` and `indexer`: one service each, on NATS and a Chroma server."""
+
+import asyncio
+import logging
+
+from codesearch.folder_lock import locked
+from codesearch.http_server import listen, serving_ops
+from codesearch.settings import load_settings
+from codesearch.stores import nats_stores
+from codesearch_cli.lifecycle import Lifetime, run_service
+
+log = logging.getLogger(__name__)
+
+
+def run_gateway() -> None:
+    from codesearch_gateway.service import running_gateway
+
+    settings = load_settings()
+
+    async def serve(lifetime: Lifetime) -> None:
+        async with (
+            running_gateway(settings, listen(settings.host, settings.port)) as gateway,
+            serving_ops(settings, gateway.is_ready),
+        ):
+            log.info("The gateway listens on %s:%d", settings.host, settings.port)
+            await lifetime.until_stopped()
+            gateway.is_draining = True
+            await asyncio.sleep(settings.drain_seconds)
+
+    run_service("codesearch-gateway", settings, serve)
+
+
+def run_agent() -> None:
+    from codesearch_agent.service import Agent, running_agent
+
+    settings = load_settings()
+
+    async def serve(lifetime: Lifetime) -> None:
+        serving: Agent | None = None
+
+        async def is_ready() -> bool:
+            return serving is not None and serving.is_ready()
+
+        async with (
+            serving_ops(settings, is_ready),
+            nats_stores(settings) as stores,
+            running_agent(settings, stores) as agent,
+        ):
+            log.info("The agent listens on %s:%d", settings.host, agent.server.port)
+            serving = agent
+            await lifetime.until_stopped()
+            serving = None
+            await asyncio.sleep(settings.drain_seconds)
+
+    run_service("codesearch-agent", settings, serve)
+
+
+def run_indexer() -> None:
+    from codesearch_indexer.service import running_indexer
+
+    settings = load_settings()
+
+    async def serve(lifetime: Lifetime) -> None:
+        has_started = False
+
+        async def is_ready() -> bool:
+            return has_started
+
+        async with serving_ops(settings, is_ready), nats_stores(settings) as stores, running_indexer(settings, stores):
+            log.info("The indexer is taking work")
+            has_started = True
+            await lifetime.until_stopped()
+
+    with locked(settings.data / "indexer", "indexer"):
+        run_service("codesearch-indexer", settings, serve)

@@ -1,0 +1,38 @@
+"""What `codesearch up` prints: where it listens, how far each repository has come, and a query to try."""
+
+from __future__ import annotations
+
+import asyncio
+import shlex
+import shutil
+import sys
+from typing import TYPE_CHECKING
+
+from codesearch_cli.progress import ProgressDisplay
+from codesearch_gateway.json_mapping import to_json
+
+if TYPE_CHECKING:
+    from codesearch_agent.library import Library
+
+_REFRESH_SECONDS = 0.5
+
+
+async def show_progress(library: Library, url: str, grpc_address: str) -> None:
+    with ProgressDisplay() as display:
+        display.say(f"codesearch is at {url} (gRPC: {grpc_address}). Ctrl-C stops it.")
+        if not library.shelf.repositories:
+            display.say(
+                f"Nothing is indexed yet. Add a repository on that page, or: {_command('repo', 'add', 'PATH_OR_URL', '--url', url)}"
+            )
+        has_suggested = False
+        while True:
+            repositories = [to_json(library.describe(served)) for served in library.shelf.repositories.values()]
+            display.update(repositories)
+            if not has_suggested and any(repository["chunkCount"] for repository in repositories):
+                display.say(f"Try it: open {url}, or run {_command('search', 'retry after a failure', '--url', url)}")
+                has_suggested = True
+            await asyncio.sleep(_REFRESH_SECONDS)
+
+
+def _command(*arguments: str) -> str:
+    return shlex.join(["codesearch" if shutil.which("codesearch") else sys.argv[0], *arguments])

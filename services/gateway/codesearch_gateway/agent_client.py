@@ -1,0 +1,97 @@
+"""Calls to the agents: balanced over the healthy ones, with a deadline, and tried again when one goes away."""
+
+import asyncio
+import json
+import time
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import grpc
+from google.protobuf.descriptor import MethodDescriptor
+from google.protobuf.message import Message
+from google.protobuf.message_factory import GetMessageClass
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+from opentelemetry.trace import SpanKind
+
+from codesearch.errors import ANSWERED_KEY, DeadlineExceededError, UnavailableError, error_for_status
+from codesearch.limits import MAX_GRPC_BYTES
+from codesearch.settings import Settings
+from codesearch.telemetry import trace_headers, tracer
+from codesearch.v1 import repositories_pb2, search_pb2
+
+_METHODS = {
+    method.name: method
+    for module in (search_pb2, repositories_pb2)
+    for service in module.DESCRIPTOR.services_by_name.values()
+    for method in service.methods
+}
+_DEADLINE_SECONDS = 30
+_RETRY_SECONDS = 3
+_SERVICE_CONFIG = {"loadBalancingConfig": [{"round_robin": {}}], "healthCheckConfig": {"serviceName": ""}}
+_OPTIONS = (
+    ("grpc.service_config", json.dumps(_SERVICE_CONFIG)),
+    ("grpc.max_receive_message_length", 8 * MAX_GRPC_BYTES),
+    ("grpc.initial_reconnect_backoff_ms", 200),
+    ("grpc.max_reconnect_backoff_ms", 1000),
+    ("grpc.dns_min_time_between_resolutions_ms", 1000),
+    ("grpc.keepalive_time_ms", 10_000),
+    ("grpc.keepalive_timeout_ms", 10_000),
+    ("grpc.http2.max_pings_without_data", 0),
+    ("grpc.enable_http_proxy", 0),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Rpc:
+    descriptor: MethodDescriptor
+    request: type[Message]
+    response: type[Message]
+
+    @property
+    def path(self) -> str:
+        return f"/{self.descriptor.containing_service.full_name}/{self.descriptor.name}"
+
+
+@cache
+def rpc(name: str) -> Rpc:
+    method = _METHODS[name]
+    return Rpc(method, GetMessageClass(method.input_type), GetMessageClass(method.output_type))
+
+
+class AgentClient:
+    def __init__(self, settings: Settings) -> None:
+        self._channel = grpc.aio.insecure_channel(settings.agent_address, _OPTIONS)
+
+    async def call(self, method: Rpc, request: Message, authorization: str = "") -> Any:
+        """`authorization` is the caller's own credential. The agent judges it; the gateway vouches for no one."""
+        send = self._channel.unary_unary(method.path, method.request.SerializeToString, method.response.FromString)
+        give_up = time.monotonic() + _RETRY_SECONDS
+        with tracer.start_as_current_span(method.path[1:], kind=SpanKind.CLIENT):
+            metadata = trace_headers() | ({"authorization": authorization} if authorization else {})
+            while True:
+                try:
+                    return await send(request, timeout=_DEADLINE_SECONDS, metadata=tuple(metadata.items()))
+                except grpc.aio.AioRpcError as error:
+                    if ANSWERED_KEY in (error.trailing_metadata() or ()):
+                        raise error_for_status(error.code().name, error.details() or "") from None
+                    if error.code() is grpc.StatusCode.DEADLINE_EXCEEDED:
+                        raise DeadlineExceededError(
+                            f"The agent did not answer in {_DEADLINE_SECONDS} seconds"
+                        ) from None
+                    if error.code() not in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED):
+                        raise error_for_status(error.code().name, error.details() or "") from None
+                    if time.monotonic() > give_up:
+                        raise UnavailableError("No agent is ready to answer; try again shortly") from None
+                # Every command is harmless to repeat.
+                await asyncio.sleep(0.05)
+
+    async def is_ready(self) -> bool:
+        try:
+            answer = await health_pb2_grpc.HealthStub(self._channel).Check(health_pb2.HealthCheckRequest(), timeout=2)
+        except grpc.aio.AioRpcError:
+            return False
+        return bool(answer.status == health_pb2.HealthCheckResponse.SERVING)
+
+    async def aclose(self) -> None:
+        await self._channel.close()

@@ -1,0 +1,48 @@
+"""The gateway's HTTP application."""
+
+from collections.abc import Awaitable, Callable
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request, Response
+from starlette.exceptions import HTTPException
+
+from codesearch.errors import CodesearchError
+from codesearch.http_server import probe_routes
+from codesearch.settings import Settings
+from codesearch_gateway.agent_client import AgentClient
+from codesearch_gateway.json_mapping import Reply, error_reply
+from codesearch_gateway.messages import add_message_routes
+from codesearch_gateway.observation import Observation
+from codesearch_gateway.panel import add_panel
+from codesearch_gateway.rag_routes import add_rag_routes
+from codesearch_gateway.webhooks import add_webhook_route
+
+_STATUS_NAMES = {404: "NOT_FOUND", 405: "UNIMPLEMENTED"}
+
+
+def create_app(settings: Settings, agent: AgentClient, is_ready: Callable[[], Awaitable[bool]]) -> FastAPI:
+    app = FastAPI(
+        title="codesearch",
+        version=version("codesearch"),
+        # The interactive pages load scripts from a CDN, and FastAPI's own spans record URLs.
+        docs_url=None,
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    add_message_routes(app, agent)
+    add_rag_routes(app, agent)
+    add_webhook_route(app, agent)
+    add_panel(app)
+    app.router.routes.extend(probe_routes(is_ready))
+    app.add_middleware(Observation)
+
+    @app.exception_handler(CodesearchError)
+    async def refuse(_: Request, error: CodesearchError) -> Response:
+        return error_reply(error)
+
+    @app.exception_handler(HTTPException)
+    async def no_such_route(_: Request, error: HTTPException) -> Response:
+        body = {"error": {"code": _STATUS_NAMES.get(error.status_code, "UNKNOWN"), "message": error.detail}}
+        return Reply(body, error.status_code, error.headers)
+
+    return app

@@ -1,0 +1,94 @@
+"""Webview messages and agent commands, over HTTP and the WebSocket."""
+
+import asyncio
+import logging
+from collections.abc import Mapping
+from contextlib import suppress
+
+from fastapi import FastAPI, Request, Response, WebSocket, WebSocketDisconnect
+from opentelemetry.trace import SpanKind
+
+from codesearch.errors import CodesearchError, InvalidArgumentError
+from codesearch.limits import MAX_BODY_BYTES
+from codesearch.tasks import cancel
+from codesearch.telemetry import continued_span, trace_headers
+from codesearch_gateway.agent_client import AgentClient
+from codesearch_gateway.bodies import TooLargeError, read_body
+from codesearch_gateway.commands import AGENT_COMMANDS, WEBVIEW_MESSAGES
+from codesearch_gateway.credentials import authorization_of
+from codesearch_gateway.json_mapping import Json, Reply, error_json, read_json, well_formed
+
+log = logging.getLogger(__name__)
+
+_MESSAGES_AT_ONCE = 16
+
+
+def add_message_routes(app: FastAPI, agent: AgentClient) -> None:
+    @app.post("/api/v1/messages", summary="Answer one webview message or agent command")
+    async def messages(request: Request) -> Response:
+        try:
+            return await _answer(agent, await read_body(request), authorization_of(request), trace_headers())
+        except CodesearchError as error:
+            return _unreadable(error, {})
+
+    @app.websocket("/api/v1/ws")
+    async def socket(websocket: WebSocket) -> None:
+        authorization = authorization_of(websocket)
+        await websocket.accept()
+        answering: set[asyncio.Task[None]] = set()
+
+        async def reply_to(body: bytes | str) -> None:
+            reply = await _answer(agent, body, authorization, websocket.headers)
+            with suppress(WebSocketDisconnect, RuntimeError):
+                await websocket.send_text(bytes(reply.body).decode())
+
+        try:
+            while (frame := await websocket.receive())["type"] == "websocket.receive":
+                # Side by side, so that a slow search holds up nothing else; requestId tells the replies apart.
+                task = asyncio.create_task(reply_to(frame.get("bytes") or frame.get("text") or ""))
+                answering.add(task)
+                task.add_done_callback(answering.discard)
+                if len(answering) >= _MESSAGES_AT_ONCE:
+                    await asyncio.wait(answering, return_when="FIRST_COMPLETED")
+        finally:
+            await cancel(*answering)
+
+
+async def _answer(agent: AgentClient, body: bytes | str, authorization: str, trace: Mapping[str, str]) -> Reply:
+    try:
+        if len(body) > MAX_BODY_BYTES:
+            raise TooLargeError
+        message = read_json(body)
+        if not isinstance(message, dict):
+            raise InvalidArgumentError("A message must be a JSON object, with a type or a command")
+    except CodesearchError as error:
+        return _unreadable(error, {})
+
+    request_id = message.get("requestId")
+    echo = {"requestId": well_formed(request_id) if isinstance(request_id, str) else request_id}
+    echo = echo if isinstance(request_id, str | int | float) else {}
+    is_command = message.get("type") is None and "command" in message
+    name_key, payload_key = ("command", "data") if is_command else ("type", "value")
+    name = message.get(name_key)
+    command = (AGENT_COMMANDS if is_command else WEBVIEW_MESSAGES).get(name) if isinstance(name, str) else None
+    if command is None:
+        known = ", ".join(AGENT_COMMANDS if is_command else WEBVIEW_MESSAGES)
+        shown = repr(name[:100]) if isinstance(name, str) else "(not a string)"
+        return _unreadable(InvalidArgumentError(f"Unknown {name_key} {shown}; known are {known}"), echo)
+
+    reply: Json = {name_key: name if is_command else command.reply_type, **echo}
+    if isinstance(parent := message.get("traceparent"), str):
+        trace = {"traceparent": parent}
+    try:
+        with continued_span(str(name), trace, SpanKind.INTERNAL):
+            return Reply(reply | {payload_key: await command.run(agent, message.get(payload_key), authorization)})
+    except CodesearchError as error:
+        failure = error
+    except Exception:
+        log.exception("%s failed", name)
+        failure = CodesearchError("The gateway failed; its log has the cause")
+    return Reply(reply | {payload_key: command.empty, "error": error_json(failure)}, failure.http_status)
+
+
+def _unreadable(error: CodesearchError, echo: Json) -> Reply:
+    return Reply({"type": "code_search_error", **echo, "value": {}, "error": error_json(error)}, error.http_status)

@@ -1,0 +1,42 @@
+"""A span and a latency figure for each HTTP request. Neither holds the URL, which may carry a query."""
+
+import time
+
+from opentelemetry.trace import SpanKind, StatusCode
+from prometheus_client import Histogram
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from codesearch.telemetry import continued_span
+
+_SECONDS = Histogram("codesearch_http_seconds", "Time to answer an HTTP request.", ["route", "status"])
+_UNOBSERVED = ("/healthz", "/readyz", "/static/")
+
+
+class Observation:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or scope["path"].startswith(_UNOBSERVED):
+            await self._app(scope, receive, send)
+            return
+        started, status = time.perf_counter(), 500
+
+        async def note_status(message: Message) -> None:
+            nonlocal status
+            status = message.get("status", status)
+            await send(message)
+
+        with continued_span(scope["method"], Headers(scope=scope), SpanKind.SERVER) as span:
+            try:
+                await self._app(scope, receive, note_status)
+            finally:
+                route = getattr(scope.get("route"), "path", "other")
+                span.update_name(f"{scope['method']} {route}")
+                span.set_attributes(
+                    {"http.request.method": scope["method"], "http.route": route, "http.response.status_code": status}
+                )
+                if status >= 500:
+                    span.set_status(StatusCode.ERROR)
+                _SECONDS.labels(route, status).observe(time.perf_counter() - started)

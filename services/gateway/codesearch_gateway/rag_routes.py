@@ -1,0 +1,88 @@
+"""The RAG routes. Each is one RPC."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from fastapi import FastAPI, Request, Response
+
+from codesearch_gateway.agent_client import AgentClient, rpc
+from codesearch_gateway.bodies import read_body
+from codesearch_gateway.credentials import authorization_of
+from codesearch_gateway.json_mapping import Json, Reply, json_schema, parse, read_json, to_json
+
+PREFIX = "/api/ragserver/v1"
+_ERROR_FIELDS = {"code": {"type": "string"}, "message": {"type": "string"}}
+_ERROR_SCHEMA = {"type": "object", "properties": {"error": {"type": "object", "properties": _ERROR_FIELDS}}}
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    verbs: str
+    path: str
+    method: str
+    summary: str
+    field: str = ""  # the reply's only field, when the protocol wants it bare
+    status: int = 200
+
+
+ROUTES = (
+    Route("POST", "/code/search", "GitSearch", "Search the index"),
+    Route("GET POST", "/code/getLanguages", "GitLangList", "The languages of the caller's repositories", "languages"),
+    Route("GET POST", "/code/getUserRepos", "GitUserRepos", "The caller's repositories"),
+    Route("POST", "/code/onlineSearch", "OnlineSearch", "Search through the git hosts' own code search"),
+    Route("POST", "/rag/repositories", "AddRepository", "Index a repository", "repository", 202),
+    Route("GET", "/rag/repositories", "GitUserRepos", "The caller's repositories"),
+    Route("GET", "/rag/repositories/{id}", "GetRepository", "A repository's status and skipped files", "repository"),
+    Route("DELETE", "/rag/repositories/{id}", "RemoveRepository", "Remove a repository"),
+    Route("POST", "/rag/repositories/{id}/sync", "SyncRepository", "Fetch and re-index now", "repository", 202),
+    Route("POST", "/rag/incbatchload", "UploadFiles", "Index a batch of files that have no git remote", "repository"),
+    Route("POST", "/web/parseurl", "ParseUrl", "Read a git host's link, or an allowed web page"),
+)
+
+
+def add_rag_routes(app: FastAPI, agent: AgentClient) -> None:
+    for route in ROUTES:
+        for verb in route.verbs.split():
+            app.add_api_route(
+                PREFIX + route.path,
+                _endpoint(route, agent),
+                methods=[verb],
+                summary=route.summary,
+                operation_id=f"{verb.lower()}{route.path}".replace("/", "_").replace("{id}", "by_id"),
+                status_code=route.status,
+                openapi_extra=_description(route, verb),
+            )
+
+
+def _endpoint(route: Route, agent: AgentClient) -> Callable[[Request], Awaitable[Response]]:
+    method = rpc(route.method)
+
+    async def endpoint(request: Request) -> Response:
+        body = b"" if request.path_params else await read_body(request)
+        fields = request.path_params or (read_json(body) if body.strip() else dict(request.query_params))
+        reply = to_json(await agent.call(method, parse(method.request, fields), authorization_of(request)))
+        return Reply(reply[route.field] if route.field else reply, route.status)
+
+    return endpoint
+
+
+def _description(route: Route, verb: str) -> Json:
+    def as_content(schema: Json) -> Json:
+        return {"content": {"application/json": {"schema": schema}}}
+
+    method = rpc(route.method).descriptor
+    request, reply = json_schema(method.input_type), json_schema(method.output_type)
+    description: Json = {
+        "responses": {
+            str(route.status): as_content(reply["properties"][route.field] if route.field else reply),
+            "default": {"description": "An error, by its gRPC status name", **as_content(_ERROR_SCHEMA)},
+        }
+    }
+    in_path = "{id}" in route.path
+    if verb == "POST" and not in_path:
+        return description | {"requestBody": as_content(request)}
+    parameters = [
+        {"name": name, "in": "path" if in_path else "query", "required": in_path, "schema": schema}
+        for name, schema in request["properties"].items()
+    ]
+    return description | {"parameters": parameters}

@@ -1,0 +1,27 @@
+"""The gateway: its parts, put together."""
+
+import socket
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+
+from codesearch.http_server import serving
+from codesearch.settings import Settings
+from codesearch_gateway.agent_client import AgentClient
+from codesearch_gateway.app import create_app
+
+
+class Gateway:
+    def __init__(self, agent: AgentClient) -> None:
+        self._agent = agent
+        self.is_draining = False
+
+    async def is_ready(self) -> bool:
+        return not self.is_draining and await self._agent.is_ready()
+
+
+@asynccontextmanager
+async def running_gateway(settings: Settings, listener: socket.socket) -> AsyncIterator[Gateway]:
+    async with aclosing(AgentClient(settings)) as agent:
+        gateway = Gateway(agent)
+        async with serving(create_app(settings, agent, gateway.is_ready), listener):
+            yield gateway
