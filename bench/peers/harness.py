@@ -47,7 +47,8 @@ def main(peer: Peer) -> None:
     if missing := {need["repo"] for need in needs} - repositories.keys():
         raise SystemExit(f"{arguments.corpora} lacks the repositories {', '.join(sorted(missing))}")
 
-    builds, queries = {}, []
+    builds = {}
+    queries: list[dict[str, Any]] = []
     for name, repository in repositories.items():
         index, builds[name] = _cached_index(peer, repository, arguments.fresh)
         print(peer.name, name, builds[name], flush=True)

@@ -37,8 +37,8 @@ def references(model):
     return [row["text"] for row in rows], np.array([row["vector"] for row in rows])
 
 
-def least_cosine(ours, theirs):
-    return ((ours * theirs).sum(axis=1) / np.linalg.norm(ours, axis=1)).min()
+def cosines(vectors, unit_vectors):
+    return (vectors * unit_vectors).sum(axis=1) / np.linalg.norm(vectors, axis=1)
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +51,7 @@ def test_default_model_matches_the_reference(encoder):
     vectors = encoder.encode(texts, 512)
     assert (vectors.dtype, vectors.shape[1]) == (np.float32, encoder.dimensions)
     assert np.linalg.norm(vectors, axis=1) == pytest.approx(1, abs=1e-5)
-    assert least_cosine(vectors, expected) >= LEAST_COSINE
+    assert min(cosines(vectors, expected)) >= LEAST_COSINE
 
 
 @pytest.mark.skipif((sys.platform, platform.machine()) != ("linux", "x86_64"), reason="VNNI is an x86 extension")
@@ -65,13 +65,17 @@ def test_default_model_matches_the_reference_without_vnni(encoder):
     result = json.loads(subprocess.check_output(command, input=json.dumps([tokens[row] for row in short]), text=True))
     assert "AVX2" in result["features"]
     assert not [feature for feature in result["features"] if "VNNI" in feature]
-    assert least_cosine(np.array(result["vectors"]), expected[short]) >= LEAST_COSINE
+    emulated = np.array(result["vectors"])
+    assert min(cosines(emulated, expected[short])) >= LEAST_COSINE
+    # Saturated sums would move every vector by about 0.001; a rounding that falls the other way moves a few.
+    native = encoder.encode([texts[row] for row in short], 512)
+    assert np.median(cosines(emulated, native)) >= 0.9995
 
 
 def test_a_model_with_its_own_onnx_file_matches_the_reference(encoder):
     other = load_encoder(EncoderSettings(model="Xenova/all-MiniLM-L6-v2"), threads=2)
     texts, expected = references("Xenova/all-MiniLM-L6-v2")
-    assert least_cosine(other.encode(texts, 512), expected) >= LEAST_COSINE
+    assert min(cosines(other.encode(texts, 512), expected)) >= LEAST_COSINE
     assert other.id != encoder.id
 
 
