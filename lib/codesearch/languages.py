@@ -87,7 +87,7 @@ _EXTENSIONS = {
     "VHDL": "vhd vhdl",
     "Visual Basic": "vb vbs bas",
     "Vue": "vue",
-    "XML": "xml xsd xsl xslt wsdl xaml plist csproj vbproj props targets resx xlf xliff",
+    "XML": "xml xsd xsl xslt wsdl xaml plist csproj vbproj vcxproj props targets resx xlf xliff",
     "YAML": "yaml yml",
     "Zig": "zig",
 }

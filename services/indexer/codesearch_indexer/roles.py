@@ -38,10 +38,10 @@ _TEST_FOLDERS = _words("tests __tests__ __mocks__ e2e cypress unittests testsuit
 _DOUBTFUL_TEST_FOLDERS = _words("test testing spec specs")  # also the names of shipped packages
 _DATA_FOLDERS = _words("testdata test-data test_data fixtures __fixtures__ __snapshots__")
 _EXAMPLE_FOLDERS = _words("example examples _examples sample samples demo demos benchmark benchmarks benches")
-_DOC_FOLDERS = _words("doc docs documentation javadoc apidocs man")
+_DOC_FOLDERS = _words("doc docs documentation javadoc apidocs man changelog")
 _LOCALE_FOLDERS = _words("locale locales _locales i18n l10n lang langs language languages translations")
 _GENERATED_FOLDERS = _words("generated __generated__ generated-sources")
-_SOURCE_ROOTS = _words("src lib pkg internal app")
+_SOURCE_ROOTS = _words("src lib pkg internal app include")
 
 _TEST_FOLDER_SUFFIX = re.compile(r"[._-]((unit|integration)?tests|e2e)$|\.test$")
 _TEST_NAME = re.compile(r"[._-](test|tests|unittest|e2e-spec|test-d|tst)\.\w+$|\.(spec|cy)\.[cm]?[jt]sx?$|_spec\.rb$")
@@ -52,9 +52,12 @@ _TEST_CODE = re.compile(
     re.MULTILINE,
 )
 _DATA_NAME = re.compile(r"[.-]lock(\.json|\.yaml|file)?$|^(go\.sum|npm-shrinkwrap\.json)$|\.(snap|log|jsonl|geojson)$")
-_DOC_NAME = re.compile(r"(readme|licen[cs]e|copying|notice|authors|change(s|log)|contribut|install|news|release)")
+_DOC_NAME = re.compile(
+    r"(readme|licen[cs]e|copying|notice|authors|change(s|log)|contribut|install|news|release|pkg-info)"
+)
 _BUILD_NAME = re.compile(
-    r"\.(config|conf)\.[cm]?[jt]s$|\.gradle(\.kts)?$|^\.\w+rc\.c?js$|^(setup\.py|gemfile|(requirements|constraints).*)$"
+    r"\.(config|conf)\.[cm]?[jt]s$|\.gradle(\.kts)?$|^\.\w+rc\.c?js$|^(setup\.py|gemfile)$"
+    r"|^(requirements|constraints).*\.(txt|in)$|\.conf$"
 )
 _LIBRARY_NAME = re.compile(r"(jquery|bootstrap|lodash|echarts|layui|moment)([.-][\w.-]*)?\.(js|css)$")
 _RELEASE_BANNER = re.compile(r"\s*/\*[!*].{0,300}?\bv?\d+\.\d+\.\d+", re.DOTALL)
@@ -73,7 +76,7 @@ _GENERATED_MARK = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _MIGRATION = re.compile(r"(^|/)(migrations|migrate|alembic/versions)/(\d{4}|[0-9a-f]{12}_)[^/]*\.(py|rb|cs|php|[jt]s)$")
-_JAVA_METHOD = re.compile(r"^[ \t]*(?:public|protected|private) [^=;(\n]*\(", re.MULTILINE)
+_JAVA_METHOD = re.compile(r"^[ \t]*+(?!(?:new|else|return|throw) )(?:[\w.<>\[\],?]++ )++\w++\(", re.MULTILINE)
 _JAVA_ACCESSOR = re.compile(r" (?:get|set|is)[A-Z]\w*\([^()]*\)\s*\{\s*(?:return [\w.]+|[\w.]+ = \w+[^;{]{0,60});\s*\}")
 _MIN_ACCESSORS = 6
 _LARGE_DATA_LENGTH = 100_000
@@ -115,7 +118,7 @@ def _above_source_root(folders: list[str]) -> list[str]:
 
 
 def _is_vendored(folders: list[str], name: str, language: str, text: str) -> bool:
-    if not _VENDOR_FOLDERS.isdisjoint(folders):
+    if not _VENDOR_FOLDERS.isdisjoint(folders) or (len(folders) > 1 and folders[0] == "deps"):
         return True
     is_asset = language in ("javascript", "css") and not {"static", "public", "assets", "webapp"}.isdisjoint(folders)
     if "vendor" in folders:
@@ -147,8 +150,11 @@ def _is_test(path: str, folders: list[str], language: str, text: str) -> bool:
             return True
         if folder == "test" and (depth == 0 or folders[depth - 1] == "src"):
             return True
-        if folder == "spec" and depth == 0 and language == "ruby":
+        if folder == "spec" and depth == 0 and language in ("ruby", "javascript"):
             return True
+    # A Python package needs no source root, so its "test" may be shipped code.
+    if language != "python" and "test" in _above_source_root(folders):
+        return True
     if language in _NOT_CODE:
         return False
     is_doubtful = not _DOUBTFUL_TEST_FOLDERS.isdisjoint(folders) or _DOUBTFUL_TEST_NAME.search(name)
@@ -202,6 +208,6 @@ def _role_by_language(name: str, language: str, text: str) -> Role:
     if language == "text" and not text.startswith("#!"):
         if name.endswith(".txt"):
             return Role.DOC
-        if name.startswith(".") or name.endswith((".conf", ".config", ".in", ".mod")):
+        if name.startswith(".") or name.endswith((".config", ".in", ".mod")):
             return Role.CONFIG
     return Role.SOURCE

@@ -144,6 +144,9 @@ class _Cutter:
                     break
                 elif imports_end >= span.first and row not in self._comment_rows and not self._lines.is_blank(row):
                     other_rows += 1
+        rest = self._lines.trim(imports_end + 1, span.last)
+        if rest and imports_end >= span.first and self._only_opens(rest):
+            imports_end = span.last
         for window in self._lines.windows(Span(span.first, imports_end), DEFINITION_PART):
             yield window, True
         for window in self._lines.windows(Span(imports_end + 1, span.last), _BLOCK, self._statement_cost):

@@ -89,6 +89,8 @@ class Outline:
 
     def _add(self, node: Node, found: Found, scope: _Scope, depth: int) -> None:
         first, last = node.start_point[0], min(last_row(node), self._lines.whole.last)
+        if first > last:
+            return
         is_local = scope.holder.kind is ChunkKind.FUNCTION
         if found.names and not is_local:
             self.names.extend((first, name) for name in found.names)
@@ -111,7 +113,7 @@ class Outline:
                 self._visit(found.inside or node, inner, depth)
 
     def _define(self, found: Found, first: int, last: int, scope: _Scope) -> Definition:
-        code_row = first if found.code_row is None else found.code_row
+        code_row = first if found.code_row is None else min(found.code_row, last)
         first, comment = self._leading(first)
         docstring, statements_start = self._docstring(found.body)
         is_function = found.form is Form.FUNCTION

@@ -23,8 +23,9 @@ _SECONDS_PER_BYTE = 5e-6
 _PIECE_BYTES = 512
 # The Python scanner overruns its state buffer at some 380 levels of indentation. Python itself allows 100.
 _MAX_PYTHON_INDENTS = 300
-# Java's parser needs quadratic memory to give up on type arguments that never close, and cannot be stopped meanwhile.
-_UNCLOSED_TYPE_ARGUMENTS = re.compile(r"<(?:[^<>;]*+<){500}")
+# Input that ends in the middle of a long error costs quadratic memory, and some scanners never stop without a final
+# newline. Statements to recover at avoid both.
+_EPILOGUE = "\n0;\n0;\n0;\n"
 
 
 def grammar_name(path: str, language: str, text: str) -> str | None:
@@ -40,18 +41,16 @@ def parse_and_chunk(name: str, lines: Lines, span: Span, code: Span) -> list[Chu
     """Cover a span with chunks. Only `code`, which lies inside it, goes to the parser."""
     grammar = GRAMMARS[name]
     text = _EXPORT_MACRO.sub("", lines.text(*code)) if name == "c++" else lines.text(*code)
-    # Empty lines in front keep the rows right. Some scanners never stop unless a newline ends the input.
-    source = ("\n" * code.first + text + "\n").encode(errors="replace")
-    tree = None if _is_too_deep(name, text) else _parse_in_time(grammar.load, source)
+    # Empty lines in front keep the rows right.
+    source = ("\n" * code.first + text + _EPILOGUE).encode(errors="replace")
+    tree = None if name == "python" and _is_indented_too_deep(text) else _parse_in_time(grammar.load, source)
     if tree is None:
         return chunk_windows(lines, span, ChunkKind.BLOCK)
     return chunk_code(tree.root_node, source, lines, grammar, span)
 
 
-def _is_too_deep(name: str, text: str) -> bool:
-    if name == "python":
-        return len({line[: -len(line.lstrip())] for line in text.split("\n")}) > _MAX_PYTHON_INDENTS
-    return name == "java" and _UNCLOSED_TYPE_ARGUMENTS.search(text) is not None
+def _is_indented_too_deep(text: str) -> bool:
+    return len({line[: -len(line.lstrip())] for line in text.split("\n")}) > _MAX_PYTHON_INDENTS
 
 
 def _parse_in_time(load: Callable[[], object], source: bytes) -> Tree | None:
