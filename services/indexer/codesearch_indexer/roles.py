@@ -48,7 +48,8 @@ _TEST_NAME = re.compile(r"[._-](test|tests|unittest|e2e-spec|test-d|tst)\.\w+$|\
 _DOUBTFUL_TEST_NAME = re.compile(r"^[Tt]ests?[_.A-Z-]|(Tests?|TestCase|IT|Spec)\.\w+$")
 _TEST_CODE = re.compile(
     r"^[ \t]*(?:(?:async )?def test_|@(?:Parameterized)?Test\b|\[(?:Fact|Theory|Test|TestMethod)\b|#\[test\]"
-    r"|func Test[A-Z]|TEST(?:_[FP]|_CASE)?\(|(?:RSpec\.)?(?:describe|it|test)[ (]+['\"`]|(?:public )?function test[A-Z_])",
+    r"|func Test[A-Z]|TEST(?:_[FP]|_CASE)?\(|(?:RSpec\.)?(?:describe|it|test)[ (]+['\"`]"
+    r"|(?:public )?function test[A-Z_])",
     re.MULTILINE,
 )
 _DATA_NAME = re.compile(r"[.-]lock(\.json|\.yaml|file)?$|^(go\.sum|npm-shrinkwrap\.json)$|\.(snap|log|jsonl|geojson)$")
