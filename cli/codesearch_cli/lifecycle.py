@@ -6,8 +6,6 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
-import uvloop
-
 from codesearch.settings import Settings
 from codesearch.tasks import cancel
 from codesearch.telemetry import telemetry
@@ -35,4 +33,5 @@ class Lifetime:
 
 def run_service(name: str, settings: Settings, service: Callable[[Lifetime], Coroutine[Any, Any, None]]) -> None:
     with telemetry(name, settings):
-        uvloop.run(Lifetime().run(service))
+        # Not uvloop: it forks to start git, which gRPC's threads do not survive.
+        asyncio.run(Lifetime().run(service))

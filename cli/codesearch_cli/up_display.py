@@ -21,9 +21,8 @@ async def show_progress(library: Library, url: str, grpc_address: str) -> None:
     with ProgressDisplay() as display:
         display.say(f"codesearch is at {url} (gRPC: {grpc_address}). Ctrl-C stops it.")
         if not library.shelf.repositories:
-            display.say(
-                f"Nothing is indexed yet. Add a repository on that page, or: {_command('repo', 'add', 'PATH_OR_URL', '--url', url)}"
-            )
+            command = _command("repo", "add", "PATH_OR_URL", "--url", url)
+            display.say(f"Nothing is indexed yet. Add a repository on that page, or run {command}")
         has_suggested = False
         while True:
             repositories = [to_json(library.describe(served)) for served in library.shelf.repositories.values()]

@@ -66,7 +66,7 @@ class Chroma:
 
     async def create(self, collection: str) -> None:
         async with self._call("create_collection", _WRITE_SECONDS) as client:
-            await client.create_collection(collection, {"hnsw": {"space": "ip"}}, embedding_function=None)
+            await client.create_collection(collection, configuration={"hnsw": {"space": "ip"}}, embedding_function=None)
 
     async def delete(self, collection: str) -> None:
         with suppress(MissingCollectionError):
@@ -87,7 +87,7 @@ class Chroma:
             host=address.hostname or "",
             port=address.port or (443 if is_secure else 80),
             ssl=is_secure,
-            settings=chromadb.Settings(anonymized_telemetry=False, chroma_server_ssl_verify=True),
+            settings=chromadb.config.Settings(anonymized_telemetry=False, chroma_server_ssl_verify=True),
         )
 
     @asynccontextmanager

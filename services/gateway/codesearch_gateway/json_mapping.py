@@ -70,7 +70,7 @@ def _tidied(value: object) -> object:
     return well_formed(value) if isinstance(value, str) else value
 
 
-def _expected(field: FieldDescriptor) -> str:
+def _expected(field: Any) -> str:
     if field.message_type:
         inner = ", ".join(f"{one.json_name} ({_expected(one)})" for one in field.message_type.fields)
         kind = f"an object with {inner}"

@@ -100,7 +100,7 @@ class Plan:
 
     def _idf(self, counts: NDArray[np.float64]) -> NDArray[np.float64]:
         total = self._scope.chunk_count
-        return np.log1p((np.maximum(total - counts, 0) + 1) / (counts + 1))
+        return np.asarray(np.log1p((np.maximum(total - counts, 0) + 1) / (counts + 1)))
 
     def _occurs(self, concept: Concept) -> bool:
         return any(self._counts[term] for term in concept.terms)

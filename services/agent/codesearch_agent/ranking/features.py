@@ -1,5 +1,7 @@
 """What ranking knows about each candidate, as one number per feature."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,7 +11,7 @@ from codesearch_agent.query.plan import Plan
 from codesearch_agent.scope import Scope
 from codesearch_agent.terms import term_hash
 
-Column = NDArray[np.floating]
+Column = NDArray[Any]
 Features = dict[str, Column]
 
 # How much one occurrence in each field counts towards a term's frequency (BM25F).
@@ -34,7 +36,7 @@ def describe(records: Records, cosines: Column, plan: Plan, scope: Scope) -> Fea
     return features | _neighbourhood_features(records, features)
 
 
-def _term_counts(records: Records, hashes: NDArray[np.uint32]) -> NDArray[np.float32]:
+def _term_counts(records: Records, hashes: NDArray[np.uint32]) -> Any:
     """By term, record and field. `hashes` is sorted."""
     counts = np.zeros((len(hashes), len(records) * len(Field)), np.float32)
     # A table of 16 bits rules out nearly every other term far faster than a search could.
@@ -69,7 +71,7 @@ def _term_features(records: Records, plan: Plan) -> Features:
     matched = counts[[row for terms in held for row, _ in terms]]
     total = sum(max(weight for _, weight in terms) for terms in held) or 1
 
-    def by_concept(values: NDArray[np.float32]) -> NDArray[np.float32]:
+    def by_concept(values: Any) -> Any:
         return np.array([values[start:end].max(axis=0) for start, end in zip([0, *ends], ends, strict=False)]) / total
 
     length = (

@@ -62,4 +62,4 @@ def rank(records: Records, cosines: Column, features: Features, plan: Plan) -> t
 
 
 def _defines(features: Features, plan: Plan) -> Column:
-    return np.any([features[name] for name in plan.symbols], axis=0)  # type: ignore[no-any-return]
+    return np.asarray(np.any([features[name] for name in plan.symbols], axis=0))

@@ -37,7 +37,7 @@ class Server:
     def __init__(self, settings: Settings, access: Access) -> None:
         self._interceptor = Interceptor(access)
         self.grpc = grpc.aio.server(interceptors=[self._interceptor], options=_OPTIONS)
-        self._health = health.aio.HealthServicer()  # type: ignore[attr-defined]
+        self._health = health.aio.HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self.grpc)
         reflection.enable_server_reflection([*_SERVICES, health.SERVICE_NAME, reflection.SERVICE_NAME], self.grpc)
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
