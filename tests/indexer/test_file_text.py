@@ -17,6 +17,8 @@ CODE = "def total(order):\n    return sum(line.price for line in order.lines)\n"
         ("Müller", "utf_8"),
         ("Müller", "latin_1"),
         ("café, déjà payé", "latin_1"),
+        ("não há ação", "latin_1"),
+        ("não, ação, opção", "latin_1"),
         ("“total” in €", "cp1252"),
     ],
 )

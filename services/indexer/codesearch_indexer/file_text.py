@@ -78,7 +78,7 @@ def _decode_if_fitting(data: bytes, encoding: str) -> str | None:
 def _has_lone_high_bytes(data: bytes) -> bool:
     """Accented letters mostly stand alone among ASCII ones; Chinese characters come in runs."""
     runs = [len(run) for run in _HIGH_BYTE_RUN.findall(data)]
-    return runs.count(1) > sum(run for run in runs if run > 1)
+    return runs.count(1) > sum(run for run in runs if run > 2)
 
 
 def _is_minified(text: str) -> bool:
