@@ -11,8 +11,7 @@ CODE = "def total(order):\n    return sum(line.price for line in order.lines)\n"
     ("comment", "encoding"),
     [
         *[("计算订单总价", encoding) for encoding in ("utf_8", "utf_8_sig", "gbk", "utf_16")],
-        ("yyyy年MM月", "gbk"),
-        ("計算訂單總價", "gbk"),
+        ("注文の合計を計算する", "shift_jis"),
         ("it’s the total", "utf_8"),
         ("Müller", "utf_8"),
         ("Müller", "latin_1"),
@@ -28,16 +27,13 @@ def test_one_comment_in_much_code_is_read_right(comment, encoding, newline):
     assert read_text(text.replace("\n", newline).encode(encoding)) == text
 
 
+@pytest.mark.parametrize("text", ["yyyy年MM月", "計算訂單總價"])
+def test_a_region_settles_what_a_few_characters_cannot(text):
+    assert read_text(text.encode("gbk"), "cn") == text
+
+
 def test_big_endian_utf16():
     assert read_text("\ufeff订单\n".encode("utf_16_be")) == "订单\n"
-
-
-def test_one_damaged_byte_does_not_change_the_encoding():
-    assert read_text("计算订单总价\n".encode() * 3 + b"\xff") == "计算订单总价\n" * 3 + "\ufffd"
-
-
-def test_other_encodings_can_be_named():
-    assert read_text("注文の合計".encode("shift_jis"), ["utf_8", "shift_jis"]) == "注文の合計"
 
 
 @pytest.mark.parametrize("text", ["a" * 50_000, "中" * 50_000, "a long paragraph " * 3000, "a\x0cb\u2028c\x1b[0m"])

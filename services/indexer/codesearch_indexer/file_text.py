@@ -1,16 +1,13 @@
 """A file's bytes as text, or the reason why it is not indexed."""
 
-import codecs
 import re
-from collections.abc import Sequence
 from enum import StrEnum
 
-DEFAULT_ENCODINGS = ("utf_8", "gb18030", "utf_16", "cp1252")
+import chardetng_py
+from w3lib.encoding import html_to_unicode
 
-_MAX_DAMAGED_SHARE = 0.1  # of the characters outside ASCII
 _MAX_CONTROL_SHARE = 0.02
-_CONTROL_BYTES = bytes([*range(8), *range(14, 27), *range(28, 32)])
-_HIGH_BYTE_RUN = re.compile(rb"[\x80-\xff]+")
+_CONTROL = re.compile("[\x01-\x07\x0e-\x1a\x1c-\x1f]")
 _LFS_POINTER_START = "version https://git-lfs.github.com/spec/"
 _LFS_POINTER_MAX_LENGTH = 1024
 _MINIFIED_MIN_LENGTH = 5000
@@ -34,10 +31,12 @@ class SkippedFile(Exception):
         self.reason = reason
 
 
-def read_text(data: bytes, encodings: Sequence[str] = DEFAULT_ENCODINGS) -> str:
+def read_text(data: bytes, region: object = "") -> str:
     """Decode a file: no BOM, and "\\n" for CRLF. Raises SkippedFile when there is nothing worth indexing."""
-    text = _decode(data, encodings).removeprefix("\ufeff").replace("\r\n", "\n")
-    if "\0" in text:
+    # As Firefox reads a text file: by its BOM, or else by chardetng, which is not misled by the ASCII around a comment.
+    guess = chardetng_py.detect(data, allow_utf8=True, tld=region.encode() if isinstance(region, str) else None)
+    text = html_to_unicode(f"charset={guess}", data)[1].replace("\r\n", "\n")
+    if "\0" in text or len(_CONTROL.findall(text)) > 1 + _MAX_CONTROL_SHARE * len(text):
         raise SkippedFile(SkipReason.BINARY)
     if not text or text.isspace():
         raise SkippedFile(SkipReason.EMPTY)
@@ -46,39 +45,6 @@ def read_text(data: bytes, encodings: Sequence[str] = DEFAULT_ENCODINGS) -> str:
     if _is_minified(text):
         raise SkippedFile(SkipReason.MINIFIED)
     return text
-
-
-def _decode(data: bytes, encodings: Sequence[str]) -> str:
-    """Use the first encoding that fits.
-
-    Statistical detectors are made for prose: in code with a few Chinese comments, they take GBK for Latin-1.
-    """
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf_16", "replace")
-    controls = len(data) - len(data.translate(None, _CONTROL_BYTES))
-    if b"\0" in data or controls > 1 + _MAX_CONTROL_SHARE * len(data):
-        raise SkippedFile(SkipReason.BINARY)
-    fitting = (text for encoding in encodings if (text := _decode_if_fitting(data, encoding)) is not None)
-    first = next(fitting, None)
-    if first is None:
-        raise SkippedFile(SkipReason.BINARY)
-    # "Müller" in Latin-1 is also valid GBK, where the ü swallows the l.
-    swallows_letters = len(first.encode("ascii", "ignore")) < len(data.decode("ascii", "ignore"))
-    return next(fitting, first) if swallows_letters and _has_lone_high_bytes(data) else first
-
-
-def _decode_if_fitting(data: bytes, encoding: str) -> str | None:
-    if codecs.lookup(encoding).name == "utf-16":  # nearly anything decodes as UTF-16, so it needs its BOM
-        return None
-    text = data.decode(encoding, "replace")
-    damaged = len(text) - len(data.decode(encoding, "ignore"))
-    return text if damaged <= _MAX_DAMAGED_SHARE * (len(text) - len(text.encode("ascii", "ignore"))) else None
-
-
-def _has_lone_high_bytes(data: bytes) -> bool:
-    """Accented letters mostly stand alone among ASCII ones; Chinese characters come in runs."""
-    runs = [len(run) for run in _HIGH_BYTE_RUN.findall(data)]
-    return runs.count(1) > sum(run for run in runs if run > 2)
 
 
 def _is_minified(text: str) -> bool:
