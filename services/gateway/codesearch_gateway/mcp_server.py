@@ -1,0 +1,51 @@
+"""MCP over HTTP, at /mcp. It keeps no session, so any replica can answer any request."""
+
+import asyncio
+import logging
+from typing import TYPE_CHECKING, Any
+
+from fastapi import FastAPI
+from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
+
+from codesearch_gateway.agent_client import AgentClient
+from codesearch_gateway.commands import AGENT_COMMANDS
+from codesearch_gateway.credentials import authorization_of
+
+if TYPE_CHECKING:
+    from mcp.server.mcpserver import MCPServer
+
+
+def add_mcp(app: FastAPI, agent: AgentClient) -> None:
+    app.router.routes.append(Route("/mcp", _Endpoint(agent), methods=["POST"]))
+
+
+class _Endpoint:
+    def __init__(self, agent: AgentClient) -> None:
+        self._agent = agent
+        self._server: MCPServer[Any] | None = None
+        self._loading = asyncio.Lock()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # The SDK takes a second to import, which a gateway that no one asks for MCP never pays.
+        async with self._loading:
+            server = self._server = self._server or await asyncio.to_thread(self._load)
+        from mcp.server.transport_security import TransportSecuritySettings
+
+        # The gateway checks Host and Origin for every route; the SDK's own check knows only localhost.
+        security = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+        # A manager for each request: with no session there is nothing to share, and no lifespan to arrange.
+        server.streamable_http_app(stateless_http=True, json_response=True, transport_security=security)
+        manager = server.session_manager
+        async with manager.run():
+            await manager.handle_request(scope, receive, send)
+
+    def _load(self) -> "MCPServer[Any]":
+        from codesearch_gateway.mcp_tools import create_server
+
+        async def ask(request: Any, command: str, data: object) -> Any:
+            return await AGENT_COMMANDS[command].run(self._agent, data, authorization_of(request))
+
+        # Below this level it logs several lines for each request, some with the caller's text.
+        logging.getLogger("mcp").setLevel(logging.WARNING)
+        return create_server(ask)
