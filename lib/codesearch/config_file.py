@@ -123,8 +123,37 @@ class HostConfig(Section):
         return read_secret(self.webhook_secret_file, self.webhook_secret_env, f"Host {self.name}: webhook_secret")
 
 
+class People(Section):
+    users: list[Name] = []
+    groups: list[Name] = []
+
+
+class Rule(People):
+    """Lets these people read the repositories whose address matches a pattern."""
+
+    repositories: list[Name] = Field(min_length=1)
+    everyone: bool = False
+
+    @model_validator(mode="after")
+    def _check_people(self) -> Self:
+        if not (self.users or self.groups or self.everyone):
+            raise ValueError("a rule needs users, groups or everyone: true")
+        if any("*" in name for name in (*self.users, *self.groups)):
+            raise ValueError("users and groups are names, not patterns: use everyone: true")
+        if any("://" in pattern or pattern.startswith("git@") for pattern in self.repositories):
+            raise ValueError("repositories are written without a scheme, such as git.example.com/shop/*")
+        return self
+
+
+class AccessConfig(Section):
+    admins: People = People()
+    groups: dict[Name, list[Name]] = {}
+    rules: list[Rule] = []
+
+
 class Config(Section):
     hosts: list[HostConfig] = []
+    access: AccessConfig = AccessConfig()
     web_allow_list: list[Name] = []
 
     @field_validator("hosts")

@@ -1,17 +1,30 @@
 """Every setting. Each is read from the variable CODESEARCH_<NAME>."""
 
 import os
+from contextlib import suppress
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from codesearch.config_file import ServerUrl
 from codesearch.encoder import EncoderSettings
 from codesearch.errors import InvalidArgumentError
 
 Port = Annotated[int, Field(ge=0, le=65535)]
 Seconds = Annotated[float, Field(gt=0)]
+Authentication = Literal["none", "token", "oidc"]
+
+MIN_ADMIN_TOKEN_LENGTH = 16
+
+
+def is_loopback(host: str) -> bool:
+    with suppress(ValueError):
+        return ip_address(host).is_loopback
+    return host == "localhost" or host.endswith(".localhost")
 
 
 def _default_data() -> Path:
@@ -32,6 +45,26 @@ class Settings(BaseSettings, EncoderSettings):
         default="127.0.0.1:50051", description="Where the gateway finds agents; dns:///name:port balances over many."
     )
     drain_seconds: float = Field(default=0, ge=0, description="How long to go on serving, unready, after SIGTERM.")
+
+    public_url: ServerUrl | None = Field(default=None, description="The address that people open in a browser.")
+    admin_token: SecretStr | None = Field(default=None, description="An administrator's token; turns sign-in on.")
+    oidc_issuer: ServerUrl | None = Field(default=None, description="The OpenID Connect provider; turns sign-in on.")
+    oidc_client_id: str | None = Field(default=None, description="The client that is registered with the provider.")
+    oidc_client_secret: SecretStr | None = Field(default=None, description="That client's secret.")
+    oidc_scopes: str = Field(default="openid profile email", description="Scopes to ask for, separated by spaces.")
+    oidc_user_claim: str = Field(default="preferred_username", description="The claim that holds the user's name.")
+    oidc_groups_claim: str = Field(default="groups", description="The claim that lists the user's groups.")
+    oidc_ca_file: Path | None = Field(default=None, description="CA that signed the provider's certificate.")
+    session_hours: float = Field(default=12, gt=0, le=8760, description="How long a browser stays signed in.")
+    token_days: float = Field(default=90, gt=0, le=36500, description="How long a new API token lasts.")
+    permission_seconds: Seconds = Field(default=600, description="Longest a git host's permission is relied on.")
+    rate_limit: int = Field(default=1200, ge=0, description="Requests a minute per user and agent; 0 is no limit.")
+    audit_file: Path | None = Field(default=None, description="File for the audit log (default: the agent's log).")
+
+    grpc_cert_file: Path | None = Field(default=None, description="The agent's certificate chain; turns TLS on.")
+    grpc_key_file: Path | None = Field(default=None, description="That certificate's private key.")
+    grpc_ca_file: Path | None = Field(default=None, description="CA that signed the agents' certificate; turns TLS on.")
+    grpc_server_name: str | None = Field(default=None, description="The name in it, if not that of agent_address.")
 
     nats_url: str = Field(default="nats://127.0.0.1:4222", description="NATS servers, separated by commas.")
     nats_replicas: int = Field(default=1, ge=1, le=5, description="Copies of each stream in a NATS cluster.")
@@ -77,6 +110,29 @@ class Settings(BaseSettings, EncoderSettings):
                 raise ValueError(f"unknown encoding {name!r}") from None
         return names
 
+    @field_validator("admin_token")
+    @classmethod
+    def _check_admin_token(cls, secret: SecretStr | None) -> SecretStr | None:
+        if secret is None:
+            return None
+        # A secret made from a file often ends in a line break.
+        token = secret.get_secret_value().strip()
+        if len(token) < MIN_ADMIN_TOKEN_LENGTH or not (token.isascii() and token.isprintable()):
+            raise ValueError(f"must be at least {MIN_ADMIN_TOKEN_LENGTH} ASCII characters: try `openssl rand -hex 32`")
+        return SecretStr(token)
+
+    @property
+    def authentication(self) -> Authentication:
+        """How an agent with these settings knows its callers."""
+        return "oidc" if self.oidc_issuer else "token" if self.admin_token else "none"
+
+    @property
+    def exposed_at(self) -> str:
+        """The address at which other machines can reach this service, or "" when they cannot."""
+        if not is_loopback(self.host):
+            return self.host
+        return self.public_url if self.public_url and not is_loopback(urlsplit(self.public_url).hostname or "") else ""
+
     @property
     def cores(self) -> int:
         available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -89,5 +145,8 @@ def load_settings(**overrides: Any) -> Settings:
         return Settings(**{name: value for name, value in overrides.items() if value is not None})
     except ValidationError as error:
         # Pydantic's own message quotes the value, which may be a secret.
-        problems = (f"CODESEARCH_{str(problem['loc'][0]).upper()}: {problem['msg']}" for problem in error.errors())
+        problems = (
+            f"CODESEARCH_{str(problem['loc'][0]).upper()}: {problem['msg'].removeprefix('Value error, ')}"
+            for problem in error.errors()
+        )
         raise InvalidArgumentError("; ".join(problems)) from None
