@@ -1,0 +1,1 @@
+"""Checking, saving and restoring the stored data, in a folder or in a cluster."""

@@ -1,0 +1,51 @@
+"""`codesearch backup`."""
+
+import asyncio
+import sys
+from pathlib import Path
+
+from codesearch.stores import Stores
+from codesearch_cli.maintenance.archive import writing_archive
+from codesearch_cli.maintenance.holdings import Holding, read_holding
+from codesearch_cli.maintenance.storage import Storage
+
+
+def run_backup(file: Path, data: Path | None) -> bool:
+    """False when the backup was written but the stored data was not whole."""
+
+    async def run() -> list[Holding]:
+        async with Storage.choose(data).reading() as stores:
+            return await write_backup(stores, file)
+
+    holdings = asyncio.run(run())
+    print(f"Saved {len(holdings)} repositories to {file} ({file.stat().st_size / 2**20:.1f} MiB).")
+    incomplete = [holding for holding in holdings if holding.lost]
+    for holding in incomplete:
+        lost = ", ".join(sorted(holding.lost))
+        print(f"codesearch: {holding.repository.url} is saved without what it has lost: {lost}", file=sys.stderr)
+    return not incomplete
+
+
+async def write_backup(stores: Stores, file: Path) -> list[Holding]:
+    catalogue = stores.catalogue
+    repositories, vector_sets = catalogue.repositories.name, catalogue.vector_sets.name
+    # Work under way is taken up again, and Chroma is refilled from the vector packs.
+    passing = (catalogue.leases, catalogue.progress, catalogue.discovery_requests, catalogue.vector_spaces)
+    not_copied = {repositories, vector_sets, *(table.name for table in passing)}
+
+    await catalogue.refresh()
+    records = {
+        entry.key: entry.value
+        for entry in await catalogue.store.scan()
+        if entry.value is not None and entry.key.partition(".")[0] not in not_copied
+    }
+    holdings = []
+    with writing_archive(file) as archive:
+        for repo_id in sorted(catalogue.repositories.known):
+            if holding := await read_holding(stores, repo_id, lambda name, data, _: archive.add_blob(name, data)):
+                holdings.append(holding)
+                records[f"{repositories}.{repo_id}"] = holding.repository.SerializeToString()
+                for key, vectors in holding.vector_sets.items():
+                    records[f"{vector_sets}.{key}"] = vectors.SerializeToString()
+        archive.finish(records, {name for holding in holdings for name in holding.blobs})
+    return holdings

@@ -1,0 +1,52 @@
+"""Whether a repository's records, manifest, packs and vectors agree."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from google.protobuf.message import Message
+
+from codesearch.blob_format import Ids, read_ids
+from codesearch.storage.v1.storage_pb2 import Manifest, Pack, VectorPack
+from codesearch.stores import Stores
+from codesearch_cli.maintenance.holdings import Holding, read_holding
+
+
+@dataclass(frozen=True, slots=True)
+class Inspection:
+    holding: Holding
+    faults: list[str]
+    vector_ids: Ids  # of the served snapshot
+
+
+async def inspect_repository(stores: Stores, repo_id: str) -> Inspection | None:
+    manifests: dict[str, Manifest] = {}
+    packed: set[tuple[str, bytes, str, int]] = set()
+    ids_in: dict[str, Ids] = {}
+
+    def receive(name: str, _: bytes, record: Message) -> None:
+        if isinstance(record, Manifest):
+            manifests[name] = record
+        elif isinstance(record, Pack):
+            packed.update((name, file.path, file.blob, len(file.chunks)) for file in record.files)
+        elif isinstance(record, VectorPack):
+            ids_in[name] = read_ids(record.ids)
+
+    holding = await read_holding(stores, repo_id, receive)
+    if holding is None:
+        return None
+    snapshot = holding.repository.snapshot
+    indexed = [entry for entry in manifests.get(snapshot.manifest, Manifest()).files if entry.pack]
+    wanted = np.unique(read_ids(b"".join(entry.vector_ids for entry in indexed)))
+    if holding.lost:
+        return Inspection(holding, [f"missing or damaged blobs: {', '.join(sorted(holding.lost))}"], wanted)
+
+    faults = []
+    if len(indexed) != snapshot.file_count:
+        faults.append(f"the catalogue counts {snapshot.file_count} files, and the manifest {len(indexed)}")
+    if absent := sum((entry.pack, entry.path, entry.blob, entry.chunk_count) not in packed for entry in indexed):
+        faults.append(f"{absent} files are not in the packs that the manifest names")
+    for vectors in holding.vector_sets.values():
+        held = np.concatenate([wanted[:0], *(ids_in[pack.name] for pack in vectors.packs)])
+        if vectors.ready_for == snapshot.manifest and (lacking := np.count_nonzero(~np.isin(wanted, held))):
+            faults.append(f"it is recorded as ready, but lacks {lacking} vectors")
+    return Inspection(holding, faults, wanted)
