@@ -57,27 +57,6 @@ export function FileText({ label, lines, language, matches, selected, onPickRow 
     onPickRow(Number(row), event.shiftKey);
   };
 
-  const block = (number: number) => {
-    const start = number * BLOCK_LINES;
-    const own = lines.slice(start, start + BLOCK_LINES);
-    if (!seen.has(number) && number !== blockOf(firstRow)) {
-      return (
-        <div class="block unseen" style={{ "--lines": own.length }}>
-          {own.join("\n")}
-        </div>
-      );
-    }
-    return (
-      <div class="block">
-        {own.map((text, offset) => {
-          const row = start + offset + 1;
-          const inside = selected !== undefined && selected.startRow <= row && row <= selected.endRow;
-          return <Line row={row} text={text} spans={spans[row - 1]} matches={byRow.get(row)} selected={inside} />;
-        })}
-      </div>
-    );
-  };
-
   return (
     <div
       ref={scroller}
@@ -88,7 +67,42 @@ export function FileText({ label, lines, language, matches, selected, onPickRow 
       style={{ "--digits": String(lines.length).length }}
       onClick={pick}
     >
-      {Array.from({ length: blockOf(lines.length) + 1 }, (_, number) => block(number))}
+      {Array.from({ length: blockOf(lines.length) + 1 }, (_, number) => (
+        <Block
+          start={number * BLOCK_LINES}
+          near={seen.has(number) || number === blockOf(firstRow)}
+          {...{ lines, spans, byRow, selected }}
+        />
+      ))}
     </div>
   );
+}
+
+interface BlockProps extends Pick<Props, "lines" | "selected"> {
+  start: number;
+  near: boolean;
+  spans: Span[][];
+  byRow: Map<number, Match[]>;
+}
+
+function Block({ start, near, lines, spans, byRow, selected }: BlockProps) {
+  return useMemo(() => {
+    const own = lines.slice(start, start + BLOCK_LINES);
+    if (!near) {
+      return (
+        <div class="unseen" style={{ "--lines": own.length }}>
+          {own.join("\n")}
+        </div>
+      );
+    }
+    return (
+      <div>
+        {own.map((text, offset) => {
+          const row = start + offset + 1;
+          const inside = selected !== undefined && selected.startRow <= row && row <= selected.endRow;
+          return <Line row={row} text={text} spans={spans[row - 1]} matches={byRow.get(row)} selected={inside} />;
+        })}
+      </div>
+    );
+  }, [near, lines, spans, byRow, selected]);
 }

@@ -15,9 +15,11 @@ interface Props {
   /** The hit that led here, whose matches stay marked. */
   hit: Hit | undefined;
   onClose: () => void;
+  /** Shows the next or previous hit's file. */
+  onStep: (step: number) => void;
 }
 
-export function FileView({ route, hit, onClose }: Props) {
+export function FileView({ route, hit, onClose, onStep }: Props) {
   const panel = usePanel();
   const { bridge, t, navigate, report } = panel;
   const { repoUrl, filePath, branch = "", commit = "", rows } = route;
@@ -47,7 +49,14 @@ export function FileView({ route, hit, onClose }: Props) {
       aria-label={filePath}
       tabIndex={-1}
       onKeyDown={(event) =>
-        onKeys(event, { Escape: onClose, c: actions?.copy, i: actions?.insert, o: actions?.openUrl })
+        onKeys(event, {
+          Escape: onClose,
+          j: () => onStep(1),
+          k: () => onStep(-1),
+          c: actions?.copy,
+          i: actions?.insert,
+          o: actions?.openUrl,
+        })
       }
     >
       <header>

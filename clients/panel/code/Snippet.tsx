@@ -3,11 +3,23 @@ import { commonIndent } from "../../shared/indentation";
 import type { Hit } from "../../shared/protocol";
 import { usePanel } from "../context";
 import { excerpt, type Range } from "./excerpt";
-import { highlight } from "./highlight";
+import { highlight, type Span } from "./highlight";
 import { Line, matchesByRow } from "./Line";
 
 const MAX_COLUMNS = 300;
 const COLUMNS_BEFORE_MATCH = 30;
+
+/** The line that names the definition, below any comment and annotations; 0 if there is none. */
+function signatureLine(lines: Span[][], symbol: string): number {
+  const name = symbol.split(/[.:]/).pop() ?? "";
+  const names = ({ text, kind }: Span) => kind !== "comment" && kind !== "string" && text.includes(name);
+  return name
+    ? Math.max(
+        0,
+        lines.findIndex((spans) => spans.some(names)),
+      )
+    : 0;
+}
 
 /** A hit's code, folded to the lines that matter. */
 export function Snippet({ hit }: { hit: Hit }) {
@@ -19,9 +31,10 @@ export function Snippet({ hit }: { hit: Hit }) {
     const matches = matchesByRow(hit.matches);
     const wordsOn = (line: string, index: number) =>
       (matches.get(hit.startRow + index) ?? []).map((at) => line.slice(at.startColumn, at.endColumn).toLowerCase());
-    const folded = excerpt(lines.map(wordsOn));
-    const ranges: Range[] = unfolded ? [[0, lines.length]] : folded;
     const spans = highlight(lines, hit.language);
+    const folded = excerpt(lines.map(wordsOn), signatureLine(spans, hit.symbol));
+    const ranges: Range[] = unfolded ? [[0, lines.length]] : folded;
+
     const margin = commonIndent(lines).length;
 
     const line = (index: number) => {

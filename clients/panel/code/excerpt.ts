@@ -6,21 +6,31 @@ const MIN_GAP = 3;
 /** Lines from `start` up to `end`, counted from 0. */
 export type Range = [start: number, end: number];
 
-/** Chooses what a folded snippet shows: its opening, and the stretch with the most different matched words. */
-export function excerpt(wordsByLine: string[][]): Range[] {
+/** Chooses what a folded snippet shows: the signature at line `head`, and the stretch with the most matched words. */
+export function excerpt(wordsByLine: string[][], head: number): Range[] {
   const count = wordsByLine.length;
-  let best = { start: HEAD_LINES, words: 0 };
-  for (let line = HEAD_LINES; line < count; line++) {
-    if (line > HEAD_LINES && !wordsByLine[line]?.length) continue;
+  if (count < HEAD_LINES + WINDOW_LINES + MIN_GAP) return [[0, count]];
+  const signature: Range = [head, Math.min(head + HEAD_LINES, count)];
+  const windowAt = (line: number): Range => {
+    const start = Math.max(0, Math.min(line, count - WINDOW_LINES));
+    return [start, start + WINDOW_LINES];
+  };
+  const variety = (range: Range) =>
+    new Set([...wordsByLine.slice(...signature), ...wordsByLine.slice(...range)].flat()).size;
+
+  let best = windowAt(signature[1]);
+  for (const [line, words] of wordsByLine.entries()) {
     // One line of context above the match.
-    const start = Math.max(HEAD_LINES, Math.min(line - 1, count - WINDOW_LINES));
-    const words = new Set(wordsByLine.slice(start, start + WINDOW_LINES).flat()).size;
-    if (words > best.words) best = { start, words };
+    if (words.length && variety(windowAt(line - 1)) > variety(best)) best = windowAt(line - 1);
   }
-  const end = count - best.start - WINDOW_LINES < MIN_GAP ? count : best.start + WINDOW_LINES;
-  if (best.start - HEAD_LINES < MIN_GAP) return [[0, end]];
+
+  const [upper, lower] = best[0] < head ? [best, signature] : [signature, best];
+  const start = upper[0] < MIN_GAP ? 0 : upper[0];
+  const last = Math.max(upper[1], lower[1]);
+  const end = count - last < MIN_GAP ? count : last;
+  if (lower[0] - upper[1] < MIN_GAP) return [[start, end]];
   return [
-    [0, HEAD_LINES],
-    [best.start, end],
+    [start, upper[1]],
+    [lower[0], end],
   ];
 }

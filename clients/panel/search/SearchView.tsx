@@ -49,7 +49,8 @@ export function SearchView({ search, answer, file, catalogue, input }: Props) {
       report(bridge.request("request_open_file", { repoUrl, filePath, branch, commit, startRow, endRow }));
     } else {
       setLastViewed(hit);
-      navigate(routeTo(hit));
+      // Back leads to the results, however many files were looked at.
+      navigate(routeTo(hit), Boolean(file));
     }
   };
   const move = (step: number) => () => {
@@ -57,6 +58,12 @@ export function SearchView({ search, answer, file, catalogue, input }: Props) {
     const next = all.findIndex((link) => link.closest(".hit")?.contains(document.activeElement)) + step;
     (next < 0 ? input.current : all[next])?.focus({ preventScroll: true });
     all[next]?.closest(".hit")?.scrollIntoView({ block: "nearest" });
+  };
+  const step = (by: number) => {
+    const next = (page?.content.findIndex((hit) => hit.id === viewed?.id) ?? -1) + by;
+    const hit = page?.content[next];
+    if (hit) view(hit);
+    links()[next]?.closest(".hit")?.scrollIntoView({ block: "nearest" });
   };
   const keys = { ArrowDown: move(1), j: move(1), ArrowUp: move(-1), k: move(-1) };
 
@@ -84,7 +91,9 @@ export function SearchView({ search, answer, file, catalogue, input }: Props) {
           <div class="column">{body()}</div>
         </div>
       </section>
-      {file && <FileView route={file} hit={viewed} onClose={() => navigate({ ...search, view: "search" })} />}
+      {file && (
+        <FileView route={file} hit={viewed} onStep={step} onClose={() => navigate({ ...search, view: "search" })} />
+      )}
     </main>
   );
 }

@@ -36,7 +36,7 @@ export function Welcome({ catalogue, onExample }: { catalogue: Catalogue; onExam
           ))}
         </div>
         <p class="shortcuts">
-          {Object.entries({ "/": focus, "↑ ↓": move, Enter: view, C: copy, I: insert, O: open }).map(([key, does]) => (
+          {Object.entries({ "/": focus, "J K": move, Enter: view, C: copy, I: insert, O: open }).map(([key, does]) => (
             <span>
               <kbd>{key}</kbd> {does}
             </span>

@@ -16,7 +16,7 @@ export const en = {
   loading: "Loading…",
 
   queryLabel: "Search code",
-  queryHint: "Ask a question, type a name or paste code",
+  queryHint: "A question, a name or some code",
   clearQuery: "Clear the query",
   language: "Language",
   repository: "Repository",
