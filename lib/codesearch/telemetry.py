@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 
 from opentelemetry import propagate, trace
+from opentelemetry.context import Context
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExporter
@@ -15,8 +16,35 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExporter
 from codesearch.repo_urls import redact
 from codesearch.settings import Settings
 
-tracer = trace.get_tracer("codesearch")
 _TALKATIVE_LIBRARIES = ("httpx", "httpcore", "chromadb", "uvicorn", "nats", "mcp", "filelock", "grpc", "websockets")
+
+
+class _Tracer:
+    """Its spans name an error's type and never its message, which may quote a query or pasted code."""
+
+    def __init__(self) -> None:
+        self._tracer = trace.get_tracer("codesearch")
+
+    @contextmanager
+    def start_as_current_span(
+        self,
+        name: str,
+        context: Context | None = None,
+        kind: trace.SpanKind = trace.SpanKind.INTERNAL,
+        attributes: Mapping[str, str] | None = None,
+    ) -> Iterator[trace.Span]:
+        with self._tracer.start_as_current_span(
+            name, context, kind, attributes, record_exception=False, set_status_on_exception=False
+        ) as span:
+            try:
+                yield span
+            except Exception as error:
+                span.set_attribute("error.type", type(error).__name__)
+                span.set_status(trace.StatusCode.ERROR)
+                raise
+
+
+tracer = _Tracer()
 
 
 def trace_headers() -> dict[str, str]:
@@ -102,5 +130,6 @@ def _set_up_logging(service: str, settings: Settings) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_JsonFormatter(service) if settings.log_format == "json" else _TextFormatter())
     logging.basicConfig(level=settings.log_level.upper(), handlers=[handler], force=True)
+    logging.captureWarnings(True)
     for name in _TALKATIVE_LIBRARIES:
         logging.getLogger(name).setLevel(logging.WARNING)

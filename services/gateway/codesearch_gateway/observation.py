@@ -1,5 +1,6 @@
-"""A span and a latency figure for each HTTP request. Neither holds the URL, which may carry a query."""
+"""A span, a latency figure and a log line for each HTTP request. None holds the URL, which may carry a query."""
 
+import logging
 import time
 
 from opentelemetry.trace import SpanKind, StatusCode
@@ -8,6 +9,8 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from codesearch.telemetry import continued_span
+
+log = logging.getLogger(__name__)
 
 _SECONDS = Histogram("codesearch_http_seconds", "Time to answer an HTTP request.", ["route", "status"])
 _UNOBSERVED = ("/healthz", "/readyz", "/static/")
@@ -39,4 +42,7 @@ class Observation:
                 )
                 if status >= 500:
                     span.set_status(StatusCode.ERROR)
-                _SECONDS.labels(route, status).observe(time.perf_counter() - started)
+                seconds = time.perf_counter() - started
+                _SECONDS.labels(route, status).observe(seconds)
+                fields = {"status": status, "milliseconds": round(1000 * seconds, 1)}
+                log.info("%s %s", scope["method"], route, extra={"fields": fields})
