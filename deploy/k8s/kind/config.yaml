@@ -1,0 +1,4 @@
+hosts:
+  - name: test
+    type: git
+    url: http://codesearch-git
