@@ -8,7 +8,7 @@ from enum import StrEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from codesearch.identifiers import split_identifier
+from codesearch.identifiers import as_words, gist, split_identifier
 from codesearch.storage.v1 import storage_pb2 as stored
 from codesearch_agent import terms
 from codesearch_agent.index import schema
@@ -47,10 +47,10 @@ def kind_of(text: str) -> QueryKind:
 
 
 def text_to_encode(text: str) -> str:
-    """Shaped as chunks are embedded: names as words, whitespace collapsed."""
-    if kind_of(text) is QueryKind.SYMBOL:
-        return " ".join(part.lower() for token in terms.TOKEN.findall(text) for part in split_identifier(token))
-    return terms.simplified(" ".join(text.replace("\0", " ").split()))
+    """Names and code in the shape in which chunks are embedded."""
+    kind = kind_of(text)
+    words = as_words(text) if kind is QueryKind.SYMBOL else " ".join(gist(text)) if kind is QueryKind.CODE else ""
+    return words or terms.simplified(" ".join(text.replace("\0", " ").split()))
 
 
 def _name_in(text: str) -> str:

@@ -1,0 +1,80 @@
+"""The ranker's view of labelled needs: each one's candidates, their features, and which of them are answers."""
+
+import asyncio
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bench.peers.scoring import reciprocal_rank
+from codesearch.folder_lock import locked
+from codesearch.settings import load_settings
+from codesearch.stores import embedded_stores
+from codesearch_agent.access import Caller
+from codesearch_agent.query.syntax import Filter
+from codesearch_agent.ranking.features import Features
+from codesearch_agent.ranking.search import describe_candidates
+from codesearch_agent.scope import REQUEST_IDS
+from codesearch_agent.service import Agent, running_agent
+from codesearch_cli.chroma_child import chroma_server
+
+Need = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    repo: str
+    group: str  # "concept en", "concept zh", "symbol", ...
+    query: str
+    kind: str  # the weights that the agent would use
+    features: Features
+    is_answer: NDArray[np.bool_]
+
+
+def read_needs(path: Path) -> list[Need]:
+    return [json.loads(line) for line in path.read_text(encoding="utf-8-sig").split("\n") if line.strip()]
+
+
+def queries_of(need: Need) -> list[tuple[str, str]]:
+    """Each query of a need, with its group."""
+    if need["kind"] == "concept":
+        return [(need[tongue], f"concept {tongue}") for tongue in ("en", "zh")]
+    return [(need["en"], need["kind"])]
+
+
+def collect_cases(data: Path, needs: Sequence[Need]) -> list[Case]:
+    """`data` is the folder of a stopped `codesearch up` in which the needs' repositories are ready."""
+
+    async def collect(chroma_url: str) -> list[Case]:
+        settings = load_settings(data=data, grpc_port=0, chroma_url=chroma_url)
+        async with embedded_stores(data) as stores, running_agent(settings, stores) as agent:
+            while not agent.is_ready():
+                await asyncio.sleep(0.1)
+            return [await _case(agent, need, *query) for need in needs for query in queries_of(need)]
+
+    with locked(data, "codesearch up"), chroma_server(data / "chroma") as chroma_url:
+        return asyncio.run(collect(chroma_url))
+
+
+async def _case(agent: Agent, need: Need, query: str, group: str) -> Case:
+    served = next(one for one in agent.library.shelf.repositories.values() if one.record.name == need["repo"])
+    if served.state != "ready":
+        raise SystemExit(f"{need['repo']} is {served.state}, not ready")
+    scope = agent.search.scope(Caller("bench", True, None), (Filter(REQUEST_IDS, served.record.id),))
+    while (found := await agent.retriever.retrieve(query.strip(), [], scope)).is_degraded:
+        await asyncio.sleep(1)
+    candidates = describe_candidates(found, scope)
+    assert candidates, query
+    records, _, features = candidates
+    path_of = cache(lambda key: scope.view.file(key).path)
+    hits = (
+        {"repoName": need["repo"], "filePath": path_of(file), "startRow": start, "endRow": end}
+        for file, start, end in records.headers[["file", "start_row", "end_row"]].tolist()
+    )
+    is_answer = np.array([reciprocal_rank([hit], need) > 0 for hit in hits])
+    return Case(need["repo"], group, query, found.plan.kind, features, is_answer)
