@@ -3,7 +3,7 @@ NODE_PREFIX := $(CURDIR)/.tools/conda/nodejs
 IN_CLIENTS := cd clients && export PATH="$(NODE_PREFIX)/bin:$(CURDIR)/clients/node_modules/.bin:$$PATH" &&
 NODE_MODULES := clients/node_modules/.installed
 
-.PHONY: node chromium panel vsix lint-clients test-vscode
+.PHONY: node chromium browser-tools panel vsix lint-clients test-vscode
 
 node:
 	@$(IN_CLIENTS) { command -v npm >/dev/null && node -e 'process.exit(+(parseInt(process.versions.node) < 20))'; } || \
@@ -20,6 +20,10 @@ chromium:
 		{ [ "$$(id -u)" = 0 ] && apt-get update -qq && \
 			DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium >/dev/null; } || \
 		echo "Install chromium to run the browser tests" >&2
+
+# axe-core, for the accessibility test, comes with the Node modules.
+browser-tools: chromium
+	-@$(MAKE) --silent $(NODE_MODULES)
 
 panel: $(NODE_MODULES) ## Build the search panel into the gateway's package
 	$(IN_CLIENTS) node build.js panel ../$(PANEL_BUILD)
@@ -39,4 +43,4 @@ test-vscode: install vsix chromium ## Test the extension inside code-server
 	CODESEARCH_TEST_VSIX=dist/codesearch.vsix $(BIN)/pytest tests/vscode $(ARGS)
 
 lint: lint-clients
-test: chromium
+test: browser-tools

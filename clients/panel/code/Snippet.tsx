@@ -62,7 +62,7 @@ export function Snippet({ hit }: { hit: Hit }) {
 
   return (
     <>
-      <div class="code" style={{ "--digits": String(hit.endRow).length }}>
+      <div class="code" tabIndex={0} style={{ "--digits": String(hit.endRow).length }}>
         {body}
       </div>
       {hidden > 0 && (

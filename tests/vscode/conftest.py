@@ -1,0 +1,135 @@
+"""The packaged extension inside code-server, against a product that asks for a token."""
+
+import json
+import os
+import re
+import subprocess
+from types import SimpleNamespace
+
+import pytest
+import yaml
+from playwright.sync_api import expect
+
+from support import shop
+from support.browser import chromium
+from support.mock_hosts import MockGitHub
+from support.processes import Process
+from support.stack import Stack
+from support.tools import free_port, require
+
+VSIX = os.environ.get("CODESEARCH_TEST_VSIX")
+TOKEN = "the-token-that-stays-secret"
+
+# These run under `make test-vscode`, which builds the extension and fetches code-server.
+collect_ignore_glob = [] if VSIX else ["test_*.py"]
+
+SETTINGS = {
+    "chat.disableAIFeatures": True,
+    "editor.detectIndentation": True,
+    "extensions.autoCheckUpdates": False,
+    "git.enabled": False,
+    "telemetry.telemetryLevel": "off",
+    "update.mode": "none",
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "workbench.startupEditor": "none",
+}
+CHECKOUT = {
+    "accounts/auth.py": "# Three lines\n# that are\n# not committed.\n" + shop.AUTH,
+    "native/retry.cpp": shop.RETRY.replace("\n", "\r\n"),
+    "src/shop/OrderService.java": "// Rewritten: nothing of the indexed file is left.\n",
+    "target.txt": "class Target:\r\n\tPLACEHOLDER\r\n\tdone = True\r\n",
+}
+
+
+class Workbench:
+    def __init__(self, page):
+        self.page = page
+        self.panel = page.frame_locator("iframe.webview").frame_locator("#active-frame")
+        self.prompt = page.locator(".quick-input-widget")
+        self.editor = page.locator(".editor-instance .monaco-editor")
+
+    def pick(self, typed, label):
+        self.page.locator(".command-center-center").click()
+        self.prompt.locator("input[type=text]").fill(typed)
+        self.prompt.locator(".monaco-list-row", has_text=label).first.click()
+
+    def run(self, command):
+        self.pick(f">{command}", command)
+
+    def open(self, name):
+        self.pick(name, name)
+        self.expect_open(f"^vscode-remote:.*/{name}")
+
+    def expect_open(self, uri_pattern):
+        expect(self.editor).to_have_attribute("data-uri", re.compile(uri_pattern))
+
+    def answer(self, question, text):
+        expect(self.prompt).to_contain_text(question)
+        self.prompt.locator(".quick-input-box input").fill(text)
+        self.page.keyboard.press("Enter")
+
+    def search(self, query):
+        """Returns the first hit."""
+        self.panel.get_by_role("textbox", name="Search code").fill(query)
+        expect(self.panel.locator(".results")).to_have_attribute("aria-busy", "false")
+        return self.panel.locator(".hit").first
+
+
+@pytest.fixture(scope="module")
+def product(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("product")
+    with MockGitHub(folder) as host:
+        hosted = host.create_repository("acme/shop", {k: v for k, v in shop.FILES.items() if isinstance(v, str)})
+        config = folder / "config.yaml"
+        config.write_text(yaml.safe_dump({"hosts": [host.host_config()]}))
+        with Stack("embedded", folder, token=TOKEN, admin_token=TOKEN, config=config) as stack:
+            stack.add(hosted.clone_url)
+            yield SimpleNamespace(stack=stack, host=host, token=TOKEN)
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("home")
+    for name, text in CHECKOUT.items():
+        file = folder / "shop" / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(text.encode())
+    return folder
+
+
+@pytest.fixture(scope="module")
+def workbench(product, home):
+    """VS Code with the panel showing, before any token is given."""
+    for scope, settings in {"User": SETTINGS, "Machine": {"codesearch.url": product.stack.url}}.items():
+        (home / "data" / scope).mkdir(parents=True)
+        (home / "data" / scope / "settings.json").write_text(json.dumps(settings))
+    environment = {"HOME": str(home), "XDG_CONFIG_HOME": str(home), "EXTENSIONS_GALLERY": "{}"}
+    program = os.path.realpath(require("code-server"))
+    command = [program, "--user-data-dir", home / "data", "--extensions-dir", home / "extensions"]
+    subprocess.run([*command, "--install-extension", VSIX], env=os.environ | environment, check=True)
+    address = f"127.0.0.1:{free_port()}"
+    switches = [f"--disable-{what}" for what in ("telemetry", "update-check", "workspace-trust", "proxy")]
+    command += ["--bind-addr", address, "--auth", "none", *switches]
+    server = Process(command, home / "code-server.log", environment, f"http://{address}/healthz")
+    try:
+        server.start()
+        with chromium() as browser:
+            page = browser.new_page(
+                viewport={"width": 1280, "height": 800}, permissions=["clipboard-read", "clipboard-write"]
+            )
+            page.goto(f"http://{address}/?folder={home / 'shop'}")
+            page.get_by_role("tab", name="codesearch").click(timeout=90_000)
+            yield Workbench(page)
+    finally:
+        server.discard()
+
+
+@pytest.fixture(scope="module")
+def vscode(workbench, product):
+    """The same, once the panel's own offer to connect has been taken."""
+    expect(workbench.panel.get_by_role("alert")).to_contain_text("Sign in to search", timeout=90_000)
+    workbench.panel.get_by_role("button", name="Set server and token").click()
+    workbench.answer("The address of your codesearch server", product.stack.url)
+    workbench.answer("An API token", product.token)
+    expect(workbench.panel.get_by_text("Search 1 repository")).to_be_visible()
+    return workbench

@@ -1,0 +1,102 @@
+from playwright.sync_api import expect
+
+from support.processes import wait_until
+
+
+def cursor(vscode):
+    return vscode.page.locator("[id='status.editor.selection']")
+
+
+def test_insert_with_no_editor_says_what_to_do(vscode):
+    vscode.run("View: Close All Editors")
+    vscode.search("end_session").get_by_role("button", name="Insert at the cursor").click()
+    expect(vscode.panel.locator(".toast")).to_contain_text("Open a file and place the cursor")
+
+
+def test_copy_reaches_the_clipboard(vscode, product):
+    vscode.search("取消订单").get_by_role("button", name="Copy code").click()
+    expect(vscode.panel.locator(".toast")).to_have_text("Copied")
+    expected = product.stack.search("取消订单")["content"][0]["code"]
+    assert vscode.page.evaluate("navigator.clipboard.readText()") == expected
+
+
+def test_insert_replaces_the_selection_in_the_files_own_style_as_one_undo_step(vscode, home):
+    target = home / "shop" / "target.txt"
+    before = target.read_bytes()
+    vscode.open("target.txt")
+    vscode.editor.get_by_text("PLACEHOLDER").dblclick()
+    expect(cursor(vscode)).to_contain_text("11 selected")
+    vscode.search("end_session").get_by_role("button", name="Insert at the cursor").click()
+    expect(vscode.editor).to_contain_text("end_session")
+    vscode.run("File: Save All Files")
+    wait_until(lambda: b"end_session" in target.read_bytes())
+    assert target.read_bytes().split(b"\r\n") == [
+        b"class Target:",
+        b"\tdef end_session(session, store):",
+        b'\t\t"""Forget the session and clear its cookie."""',
+        b"\t\tstore.pop(session.key, None)",
+        b"\t\tsession.cookie = None",
+        b"\t\treturn session",
+        b"\tdone = True",
+        b"",
+    ]
+    vscode.editor.click()
+    vscode.page.keyboard.press("Control+z")
+    vscode.page.keyboard.press("Control+s")
+    wait_until(lambda: target.read_bytes() == before, target.read_bytes, seconds=30)
+
+
+def test_a_hit_opens_in_the_checkout_when_its_code_is_there(vscode):
+    vscode.search("retry_with_backoff").get_by_role("button", name="View file").click()
+    vscode.expect_open("^vscode-remote:.*/shop/native/retry.cpp")
+    vscode.search("authenticate_user").get_by_role("link").click()
+    vscode.expect_open("^vscode-remote:.*/shop/accounts/auth.py")
+    # Line 5 in the index.
+    expect(cursor(vscode)).to_contain_text("Ln 8,")
+
+
+def test_any_other_hit_opens_as_a_read_only_copy(vscode):
+    vscode.search("totalPrice").get_by_role("button", name="View file").click()
+    vscode.expect_open("^codesearch:/shop/src/shop/OrderService.java")
+    expect(vscode.editor).to_contain_text("取消订单")
+    vscode.editor.click()
+    vscode.page.keyboard.type("x")
+    expect(vscode.page.locator(".monaco-editor-overlaymessage")).to_contain_text("read-only")
+
+
+def test_find_similar_code_searches_for_the_selection(vscode):
+    vscode.open("retry.cpp")
+    vscode.editor.click()
+    vscode.page.keyboard.press("Control+a")
+    vscode.page.get_by_role("tab", name="Explorer").first.click()
+    vscode.run("codesearch: Find Similar Code")
+    expect(vscode.panel.locator(".hit h2").first).to_have_text("retry_with_backoff")
+    assert "wait *= 2) {\n        if (task())" in vscode.panel.get_by_role("textbox").input_value()
+
+
+def test_open_url_goes_to_the_git_host(vscode, product):
+    context = vscode.page.context
+    context.route(f"{product.host.url}/**", lambda route: route.fulfill(body="the git host"))
+    with context.expect_page() as opened:
+        vscode.search("end_session").get_by_role("button", name="Open on the git host").click()
+    expect(opened.value).to_have_url(product.stack.search("end_session")["content"][0]["url"])
+    opened.value.close()
+
+
+def test_the_token_stays_out_of_the_webview_and_the_settings(vscode, product, home):
+    body = vscode.panel.locator("body")
+    body.evaluate("() => { window.heard = []; addEventListener('message', event => heard.push(event.data)) }")
+    expect(vscode.search("purgeDrafts")).to_contain_text("purgeDrafts")
+    heard = body.evaluate("() => JSON.stringify(heard) + document.documentElement.outerHTML")
+    assert "code_search_get_codesearch_code_list" in heard
+    assert product.token not in heard
+    assert all(product.token not in file.read_text() for file in home.glob("data/*/settings.json"))
+    blocked = "(_, url) => fetch(url, {mode: 'no-cors'}).then(() => false, () => true)"
+    assert body.evaluate(blocked, f"{product.stack.url}/healthz")
+
+    vscode.run("codesearch: Forget Token")
+    expect(vscode.panel.get_by_role("alert")).to_contain_text("Sign in to search")
+    vscode.run("codesearch: Set Server and Token")
+    vscode.answer("The address of your codesearch server", product.stack.url)
+    vscode.answer("An API token", product.token)
+    expect(vscode.panel.locator(".hit").first).to_contain_text("purgeDrafts")
