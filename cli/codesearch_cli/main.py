@@ -1,5 +1,6 @@
 """The `codesearch` command. Each subcommand imports what it needs, so that the light ones start fast."""
 
+import io
 import os
 import sys
 from pathlib import Path
@@ -8,11 +9,36 @@ from typing import Annotated
 import typer
 
 from codesearch.errors import CodesearchError
+from codesearch_cli import maintenance_commands, repo_commands, token_commands
+from codesearch_cli.mcp_command import mcp
+from codesearch_cli.output import notice, write
+from codesearch_cli.search_command import SearchCommand, search
 
 app = typer.Typer(
-    help="Search your git repositories in Chinese or English.", no_args_is_help=True, pretty_exceptions_enable=False
+    help="Search your git repositories in Chinese or English.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 Data = Annotated[Path | None, typer.Option(metavar="DIR", help="Data folder (default: ~/.local/share/codesearch).")]
+
+
+def _print_version(is_wanted: bool) -> None:
+    if is_wanted:
+        from importlib.metadata import version
+
+        write(f"codesearch {version('codesearch')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 @app.command()
@@ -28,6 +54,13 @@ def up(
     from codesearch_cli.up import run_up
 
     run_up(repos or [], data=data, port=port, grpc_port=grpc_port, host=host, config=config)
+
+
+app.command(cls=SearchCommand)(search)
+app.command()(mcp)
+app.add_typer(repo_commands.app, name="repo")
+app.add_typer(token_commands.app, name="token")
+maintenance_commands.add_commands(app)
 
 
 @app.command()
@@ -60,8 +93,15 @@ def main() -> None:
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         app()
     except CodesearchError as error:
-        print(f"codesearch: {error}", file=sys.stderr)
+        for line in str(error).split("\n"):
+            notice(line)
+        sys.exit(2)
+    except Exception:
+        # Python's own exit code is 1, which would say that a search found nothing.
+        sys.excepthook(*sys.exc_info())
         sys.exit(2)

@@ -1,40 +1,22 @@
 """Indexing progress: bars on a terminal, and a line now and then anywhere else."""
 
 import time
-from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import Self
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TextColumn
 
-Repository = Mapping[str, Any]  # a ReposInfoDto as JSON
+from codesearch_cli.output import printable
+from codesearch_cli.repository_status import Repository, status_of
 
 _MAX_BARS = 8
 _LINE_SECONDS = 10
 
 
-def printable(text: str) -> str:
-    """Names and errors come from other people, and must not steer the terminal."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
-
-
-def status_of(repository: Repository) -> tuple[str, int, int]:
-    """A description, with how much of the present step is done, out of how much."""
-    state, error = repository["state"], printable(repository["error"])
-    if state == "failed":
-        return f"failed: {error}", 0, 0
-    if state == "ready":
-        return f"ready ({repository['fileCount']} files, {repository['chunkCount']} snippets)", 1, 1
-    if state == "searchable":
-        done, total = repository["vectorsDone"], repository["vectorsTotal"]
-        return (f"searchable, degraded. {error}" if error else f"searchable; vectors {done}/{total}"), done, total
-    done, total = repository["filesDone"], repository["filesTotal"]
-    return (f"{state}; files {done}/{total}" if total else state), done, total
-
-
 class ProgressDisplay:
-    def __init__(self) -> None:
-        self._console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+    def __init__(self, on_stderr: bool = False) -> None:
+        self._console = Console(stderr=on_stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
         columns = (TextColumn("{task.description}", markup=False), BarColumn())
         self._progress = Progress(
             *columns, console=self._console, auto_refresh=False, transient=True, disable=not self._console.is_terminal
@@ -58,14 +40,23 @@ class ProgressDisplay:
             is_working = repository["state"] in ("queued", "indexing", "searchable") and not repository["error"]
             if is_working and self._console.is_terminal:
                 working.append(repository)
-                continue
-            news = (repository["state"], repository["commit"], repository["error"])
-            said, when = self._said.get(repository["id"], (None, 0.0))
-            if news != said or (is_working and time.monotonic() - when > _LINE_SECONDS):
-                self._said[repository["id"]] = news, time.monotonic()
-                self.say(f"{printable(repository['repoName'])}: {status_of(repository)[0]}")
+            else:
+                self._report(repository, may_repeat=is_working and repository["state"] != "queued")
         if working or self._bars:
             self._draw(sorted(working, key=lambda repository: repository["state"] == "queued")[:_MAX_BARS])
+
+    def finish(self, repositories: Sequence[Repository]) -> None:
+        """Bars vanish, so each repository gets a line that stays."""
+        self._draw([])
+        for repository in repositories:
+            self._report(repository, may_repeat=False)
+
+    def _report(self, repository: Repository, may_repeat: bool) -> None:
+        news = (repository["state"], repository["commit"], repository["error"])
+        said, when = self._said.get(repository["id"], (None, 0.0))
+        if news != said or (may_repeat and time.monotonic() - when > _LINE_SECONDS):
+            self._said[repository["id"]] = news, time.monotonic()
+            self.say(f"{printable(repository['repoName'])}: {status_of(repository)[0]}")
 
     def _draw(self, repositories: Sequence[Repository]) -> None:
         for key in self._bars.keys() - {repository["id"] for repository in repositories}:

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import asyncio
-import shlex
-import shutil
-import sys
 from typing import TYPE_CHECKING
 
+from codesearch_cli.output import command_line
 from codesearch_cli.progress import ProgressDisplay
 from codesearch_gateway.json_mapping import to_json
 
@@ -21,17 +19,15 @@ async def show_progress(library: Library, url: str, grpc_address: str) -> None:
     with ProgressDisplay() as display:
         display.say(f"codesearch is at {url} (gRPC: {grpc_address}). Ctrl-C stops it.")
         if not library.shelf.repositories:
-            command = _command("repo", "add", "PATH_OR_URL", "--url", url)
+            command = command_line("repo", "add", "PATH_OR_URL", "--url", url)
             display.say(f"Nothing is indexed yet. Add a repository on that page, or run {command}")
         has_suggested = False
         while True:
             repositories = [to_json(library.describe(served)) for served in library.shelf.repositories.values()]
             display.update(repositories)
             if not has_suggested and any(repository["chunkCount"] for repository in repositories):
-                display.say(f"Try it: open {url}, or run {_command('search', 'retry after a failure', '--url', url)}")
+                display.say(
+                    f"Try it: open {url}, or run {command_line('search', 'retry after a failure', '--url', url)}"
+                )
                 has_suggested = True
             await asyncio.sleep(_REFRESH_SECONDS)
-
-
-def _command(*arguments: str) -> str:
-    return shlex.join(["codesearch" if shutil.which("codesearch") else sys.argv[0], *arguments])

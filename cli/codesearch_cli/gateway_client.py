@@ -1,0 +1,97 @@
+"""The gateway, for the client commands. On urllib, because importing httpx takes longer than a search."""
+
+import json
+import os
+from http.client import HTTPException
+from typing import Any
+from urllib.error import HTTPError, URLError
+from urllib.parse import urlsplit
+from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_opener
+
+from codesearch.errors import (
+    CodesearchError,
+    InvalidArgumentError,
+    UnauthenticatedError,
+    UnavailableError,
+    error_for_status,
+)
+from codesearch.limits import MAX_PAGE_SIZE
+
+
+class _NoRedirects(HTTPRedirectHandler):
+    """A redirect would take the token along."""
+
+    def redirect_request(self, *_: Any, **__: Any) -> None:
+        return None
+
+
+class Gateway:
+    def __init__(self, url: str, timeout: float = 60) -> None:
+        self.url = _checked_url(url)
+        self._timeout = timeout
+        self._token = os.environ.get("CODESEARCH_TOKEN", "").strip()
+        if not (self._token.isascii() and self._token.isprintable()):
+            raise InvalidArgumentError("CODESEARCH_TOKEN holds characters that no token has")
+        is_loopback = urlsplit(self.url).hostname in ("127.0.0.1", "localhost", "::1")
+        self._opener = build_opener(_NoRedirects, ProxyHandler({} if is_loopback else None))
+
+    def command(self, name: str, **data: object) -> Any:
+        return self.request("POST", "/api/v1/messages", {"command": name, "data": data})["data"]
+
+    def repositories(self, name: str = "") -> list[dict[str, Any]]:
+        found: list[dict[str, Any]] = []
+        page, last_page = 0, 1
+        while (page := page + 1) <= last_page:
+            reply = self.command("git_user_repos", repoName=name, page=page, pageSize=MAX_PAGE_SIZE)
+            found, last_page = found + reply["content"], reply["totalPage"]
+        return found
+
+    def request(self, verb: str, path: str, body: object = None) -> Any:
+        headers = {"Content-Type": "application/json"} | (
+            {"Authorization": f"Bearer {self._token}"} if self._token else {}
+        )
+        request = Request(self.url + path, None if body is None else json.dumps(body).encode(), headers, method=verb)
+        try:
+            try:
+                response = self._opener.open(request, timeout=self._timeout)
+            except HTTPError as refusal:
+                response = refusal
+            with response:
+                return self._answer(response.status, response.read())
+        except (OSError, HTTPException) as error:
+            cause = error.reason if isinstance(error, URLError) else error
+            raise UnavailableError(
+                f"Cannot reach {self.url}: {getattr(cause, 'strerror', None) or cause}. "
+                "Start it with `codesearch up`, or name your gateway with --url or CODESEARCH_URL"
+            ) from None
+
+    def _answer(self, status: int, body: bytes) -> Any:
+        try:
+            answer = json.loads(body or "{}")
+            if status < 300:
+                return answer
+            error = error_for_status(answer["error"]["code"], answer["error"]["message"])
+        except (ValueError, LookupError, TypeError):
+            advice = "a redirect: give the address it leads to" if 300 <= status < 400 else "not as a gateway does"
+            raise CodesearchError(f"{self.url} answered with HTTP {status}, {advice}") from None
+        if isinstance(error, UnauthenticatedError):
+            advice = "Check CODESEARCH_TOKEN" if self._token else "Put an API token in CODESEARCH_TOKEN"
+            raise UnauthenticatedError(f"{str(error).rstrip('.')}. {advice}")
+        raise error
+
+
+def _checked_url(url: str) -> str:
+    url = url.strip().rstrip("/")
+    url = url if "://" in url else f"http://{url}"
+    if "@" in url or "?" in url:
+        raise InvalidArgumentError("The gateway's URL must hold no credentials or query: use CODESEARCH_TOKEN")
+    try:
+        parts = urlsplit(url)
+        is_usable = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+        url.encode("ascii")
+        (parts.hostname or "").encode("idna")
+    except ValueError:
+        is_usable = False
+    if not is_usable:
+        raise InvalidArgumentError("The gateway's URL must look like http://HOST:PORT or https://HOST")
+    return url

@@ -1,0 +1,60 @@
+"""Hits for people: a heading, then numbered lines in syntax colours with the matches marked."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.console import Console
+from rich.syntax import Syntax
+from rich.text import Text
+
+from codesearch_cli.hit_lines import Hit, path_of
+from codesearch_cli.output import printable, write
+from codesearch_gateway.excerpts import excerpt, lines_of
+
+_LINES = 8
+_WIDTH = 300
+_GAP = Text("    ⋮", "dim")
+
+
+class SnippetPrinter:
+    def __init__(self, is_full: bool, has_colour: bool) -> None:
+        self._is_full = is_full
+        self._console = Console(
+            force_terminal=True, color_system="standard" if has_colour else None, soft_wrap=True, tab_size=4
+        )
+        self._above: object = None
+
+    def show(self, hits: Sequence[Hit]) -> None:
+        for hit in hits:
+            with self._console.capture() as capture:
+                for line in (*self._heading(hit), *self._snippet(hit)):
+                    self._console.print(line)
+            write(capture.get().removesuffix("\n"))
+
+    def _heading(self, hit: Hit) -> Iterator[Text]:
+        # An exact search gives a hit for each line, and those of one file share a heading.
+        is_line = hit["startRow"] == hit["endRow"]
+        above, self._above = self._above, (hit["repoUrl"], hit["branch"], hit["filePath"]) if is_line else hit["id"]
+        if above == self._above:
+            return
+        if above is not None:
+            yield Text()
+        heading = Text.assemble((path_of(hit), "bold magenta"), (f":{hit['startRow']}", "green"))
+        if hit["symbol"] and not is_line:
+            heading.append(f"  {printable(hit['symbol'])}", "bold")
+        yield heading.append(printable(f"  {hit['repoName']}@{hit['branch']}"), "dim")
+
+    def _snippet(self, hit: Hit) -> Iterator[Text]:
+        lines = [line if self._is_full else line.clipped(_WIDTH) for line in lines_of(hit)]
+        shown = {line.row for line in (lines if self._is_full else excerpt(hit, _LINES))}
+        # The whole hit is coloured, since a part may begin inside a string. The theme uses the terminal's palette.
+        code = "\n".join(printable(line.text) for line in lines)
+        syntax = Syntax(code, hit["language"] or "text", theme="ansi_dark", tab_size=0)
+        coloured = syntax.highlight(code).split("\n", allow_blank=True)
+        for line, text in zip(lines, coloured, strict=False):
+            if line.row in shown:
+                for start, end in line.spans:
+                    text.stylize("bold underline red", start, end)
+                text.expand_tabs(4)
+                yield Text.assemble((f"{line.row:>5}  ", "green"), text)
+            elif line.row - 1 in shown:
+                yield _GAP

@@ -1,0 +1,163 @@
+"""`codesearch repo`."""
+
+import time
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from codesearch.errors import CodesearchError, InvalidArgumentError
+from codesearch_cli.client_options import DEFAULT_URL, AsJson, Url, complete_repository, connect, named_repositories
+from codesearch_cli.output import command_line, notice, printable, write, write_json, write_table
+from codesearch_cli.repository_status import Repository, status_of
+
+if TYPE_CHECKING:
+    from codesearch_cli.gateway_client import Gateway
+
+app = typer.Typer(help="Choose which repositories are indexed.", no_args_is_help=True)
+
+_ROUTE = "/api/ragserver/v1/rag/repositories"
+_POLL_SECONDS = 0.4
+_POLLED_AT_ONCE = 4
+
+
+class Until(StrEnum):
+    SEARCHABLE = "searchable"
+    READY = "ready"
+
+
+_NAMES = typer.Argument(metavar="REPO ...", help="Names, URLs, ids or paths.", autocompletion=complete_repository)
+_Until = Annotated[Until, typer.Option(help="Wait for keyword search alone, or for the vectors too.")]
+_NoWait = Annotated[bool, typer.Option("--no-wait", help="Return as soon as the request is accepted.")]
+
+
+@app.command()
+def add(
+    repos: Annotated[list[str], typer.Argument(metavar="REPO ...", help="Paths or git URLs.")],
+    branch: Annotated[
+        list[str] | None, typer.Option("--branch", "-b", help="A branch or glob to index beside the default one.")
+    ] = None,
+    until: _Until = Until.READY,
+    no_wait: _NoWait = False,
+    as_json: AsJson = False,
+    url: Url = DEFAULT_URL,
+) -> None:
+    """Index repositories. Adding one again is harmless."""
+    gateway, added = connect(url), []
+    for repo in repos:
+        try:
+            added.append(gateway.request("POST", _ROUTE, {"repoUrl": _address(repo), "branches": branch}))
+        except InvalidArgumentError as error:
+            notice(str(error))
+    _follow(gateway, added, None if no_wait else until, as_json)
+    if len(added) < len(repos):
+        raise typer.Exit(2)
+
+
+@app.command("list")
+def list_(
+    name: Annotated[str, typer.Argument(help="Keeps the names that contain this.")] = "",
+    as_json: AsJson = False,
+    url: Url = DEFAULT_URL,
+) -> None:
+    """List the repositories that you may read."""
+    found = connect(url).repositories(name)
+    if as_json:
+        write_json(found)
+        return
+    rows = [(one["repoName"], one["repoUrl"], one["branch"], one["commit"][:10], status_of(one)[0]) for one in found]
+    write_table(("NAME", "URL", "BRANCH", "COMMIT", "STATE"), rows)
+    if not (found or name):
+        notice(f"There is no repository yet. Add one: {command_line('repo', 'add', 'PATH_OR_URL')}")
+
+
+@app.command()
+def status(
+    repo: Annotated[str, typer.Argument(help="A name, URL, id or path.", autocompletion=complete_repository)],
+    as_json: AsJson = False,
+    url: Url = DEFAULT_URL,
+) -> None:
+    """Show a repository's state, and each skipped file with its reason."""
+    gateway = connect(url)
+    found = gateway.request("GET", f"{_ROUTE}/{named_repositories(gateway, [repo])[0]['id']}")
+    if as_json:
+        write_json(found)
+        return
+    lines = [
+        f"{found['repoName']}: {status_of(found)[0]}",
+        f"url: {found['repoUrl']}",
+        f"id: {found['id']}",
+        f"branches: {', '.join(found['branches'])}",
+        f"commit: {found['commit']}",
+        *(f"skipped: {file['path']} ({file['reason']})" for file in found["skipped"]),
+    ]
+    write("\n".join(map(printable, lines)))
+
+
+@app.command()
+def sync(
+    repos: Annotated[list[str] | None, _NAMES] = None,
+    every: Annotated[bool, typer.Option("--all", help="Every repository.")] = False,
+    until: _Until = Until.READY,
+    no_wait: _NoWait = False,
+    as_json: AsJson = False,
+    url: Url = DEFAULT_URL,
+) -> None:
+    """Fetch and re-index now."""
+    if bool(repos) == every:
+        raise InvalidArgumentError("Name the repositories to sync, or give --all")
+    gateway = connect(url)
+    chosen = named_repositories(gateway, repos) if repos else gateway.repositories()
+    accepted = [gateway.request("POST", f"{_ROUTE}/{one['id']}/sync") for one in chosen]
+    _follow(gateway, accepted, None if no_wait else until, as_json)
+
+
+@app.command()
+def remove(repos: Annotated[list[str], _NAMES], as_json: AsJson = False, url: Url = DEFAULT_URL) -> None:
+    """Take repositories out of the index. The repositories themselves are left alone."""
+    gateway = connect(url)
+    chosen = named_repositories(gateway, repos)
+    for one in chosen:
+        gateway.request("DELETE", f"{_ROUTE}/{one['id']}")
+    if as_json:
+        write_json(chosen)
+    else:
+        write("\n".join(printable(f"{one['repoName']}: removed") for one in chosen))
+
+
+def _address(repo: str) -> str:
+    """The gateway does not know our working folder."""
+    from codesearch.repo_urls import parse_repo_url
+
+    location = parse_repo_url(repo)
+    return location.url if location.is_local else repo
+
+
+def _follow(gateway: "Gateway", accepted: Sequence[Repository], until: Until | None, as_json: bool) -> None:
+    from codesearch_cli.progress import ProgressDisplay
+
+    latest: dict[str, Any] = {one["id"]: one for one in accepted}
+
+    def is_awaited(one: Repository) -> bool:
+        lacks_vectors = one["state"] == "searchable" and not one["error"]
+        return one["state"] in ("queued", "indexing") or (lacks_vectors and until is Until.READY)
+
+    with ProgressDisplay(on_stderr=as_json) as display:
+        try:
+            while until and (awaited := [key for key, one in latest.items() if is_awaited(one)]):
+                display.update(list(latest.values()))
+                time.sleep(_POLL_SECONDS)
+                for key in awaited[:_POLLED_AT_ONCE]:
+                    latest[key] = gateway.request("GET", f"{_ROUTE}/{key}")
+        except KeyboardInterrupt:
+            display.say("Stopped watching. Indexing goes on: see `codesearch repo list`.")
+            raise
+        display.finish(list(latest.values()))
+    if as_json:
+        write_json(list(latest.values()))
+    if failed := [one for one in latest.values() if until and one["state"] == "failed"]:
+        raise CodesearchError(
+            f"Indexing failed for {', '.join(one['repoName'] for one in failed)}. "
+            "It is tried again until you run `codesearch repo remove`"
+        )

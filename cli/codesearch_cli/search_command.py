@@ -1,0 +1,161 @@
+"""`codesearch search`."""
+
+import io
+import re
+import sys
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from codesearch.errors import InvalidArgumentError
+from codesearch.limits import DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, MAX_QUERY_LENGTH
+from codesearch_cli.client_options import DEFAULT_URL, AsJson, Url, complete_repository, connect, named_repositories
+from codesearch_cli.output import command_line, notice, write_json
+
+if TYPE_CHECKING:
+    from codesearch_cli.gateway_client import Gateway
+
+Page = dict[str, Any]
+
+_NEGATED_FILTER = re.compile(r"-[A-Za-z]{3,}:")
+
+
+class Colour(StrEnum):
+    AUTO = "auto"
+    ALWAYS = "always"
+    NEVER = "never"
+
+
+class SearchCommand(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """-lang:java is part of the query, not a cluster of short options."""
+        return super().parse_args(ctx, [f" {word}" if _NEGATED_FILTER.match(word) else word for word in args])
+
+
+def search(
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="QUERY", help="A question, a name or code; read from standard input if - or left out."),
+    ] = None,
+    exact: Annotated[bool, typer.Option("--exact", "-F", help="Find every line that holds this text.")] = False,
+    regex: Annotated[bool, typer.Option("--regex", "-E", help="Find every line that matches this pattern.")] = False,
+    repo: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--repo", "-r", help="Only this repository: name, URL or path.", autocompletion=complete_repository
+        ),
+    ] = None,
+    lang: Annotated[list[str] | None, typer.Option(help="Only this language.")] = None,
+    path: Annotated[list[str] | None, typer.Option(help="Only paths that hold this text or match this glob.")] = None,
+    branch: Annotated[str, typer.Option(help="Only this branch.")] = "",
+    limit: Annotated[
+        int | None, typer.Option("--limit", "-n", min=1, max=MAX_PAGE_SIZE, help="Hits on a page (default: 10).")
+    ] = None,
+    page: Annotated[int | None, typer.Option(min=1, help="Which page to print.")] = None,
+    every_page: Annotated[bool, typer.Option("--all", help="Print every hit.")] = False,
+    files_only: Annotated[bool, typer.Option("--files-with-matches", "-l", help="Print paths only.")] = False,
+    full: Annotated[bool, typer.Option("--full", help="Print every line of each hit.")] = False,
+    colour: Annotated[Colour, typer.Option("--color", help="always gives snippets even in a pipe.")] = Colour.AUTO,
+    as_json: AsJson = False,
+    url: Url = DEFAULT_URL,
+) -> None:
+    """Search the index. Exits with 0 on a hit, 1 on none and 2 on an error."""
+    from codesearch_agent.query.syntax import parse_query
+    from codesearch_cli.hit_lines import FilePrinter, LinePrinter, Printer
+    from codesearch_gateway.excerpts import notices
+
+    if every_page and (limit or page):
+        raise InvalidArgumentError("--all cannot go with --limit or --page")
+    query = _query(_text(words or []), exact, regex, path or [])
+    gateway = connect(url)
+    ids = [one["id"] for one in named_repositories(gateway, repo)] if repo else []
+    is_for_reading = (sys.stdout.isatty() or colour is Colour.ALWAYS) and not (as_json or files_only)
+    is_exact = bool(parse_query(query).patterns)
+    # As with grep, whatever reads an exact search's lines can count on having them all.
+    every_page |= is_exact and not (is_for_reading or as_json or limit or page)
+    size = MAX_PAGE_SIZE if every_page or (is_exact and not as_json) else DEFAULT_PAGE_SIZE
+    request = {"query": query, "repoIds": ids, "languages": lang, "branch": branch, "pageSize": limit or size}
+
+    printer: Printer = FilePrinter() if files_only else LinePrinter(full)
+    if is_for_reading:
+        from codesearch_cli.hit_snippets import SnippetPrinter
+
+        printer = SnippetPrinter(full, has_colour=colour is not Colour.NEVER)
+    hits: list[Any] = []
+    for last in _pages(gateway, request, page or 1, every_page):
+        hits += last["content"]
+        if not as_json:
+            printer.show(last["content"])
+    if as_json:
+        write_json(last | {"content": hits} | (_as_one_page(len(hits)) if every_page else {}))
+    for text in notices(last):
+        notice(text)
+    if advice := _advice(gateway, last, len(hits), is_for_reading):
+        notice(advice)
+    raise typer.Exit(0 if hits else 1)
+
+
+def _text(words: list[str]) -> str:
+    if words == ["-"] or not (words or sys.stdin.isatty()):
+        stream = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", errors="replace")
+        words = [stream.read(MAX_QUERY_LENGTH + 2).removesuffix("\n")]
+    text = " ".join(words)
+    if len(text) > MAX_QUERY_LENGTH:
+        raise InvalidArgumentError(f"The query is longer than the limit of {MAX_QUERY_LENGTH} characters")
+    if not text.strip():
+        raise InvalidArgumentError(f"Give a query, as in: {command_line('search', 'retry after a failure')}")
+    return text
+
+
+def _query(text: str, exact: bool, regex: bool, paths: list[str]) -> str:
+    if exact and regex:
+        raise InvalidArgumentError("--exact cannot go with --regex")
+    if (exact or regex) and "\n" in text:
+        raise InvalidArgumentError("--exact and --regex match within one line, and the query has several")
+    if any('"' in path for path in paths):
+        raise InvalidArgumentError("--path cannot hold a double quote: put ? in its place")
+    if exact:
+        # Between quotes, more quotes could be read as several texts.
+        text = "/" + re.sub(r"([!-/:-@\[-^`{-~])", r"\\\1", text) + "/" if '"' in text else f'"{text}"'
+    elif regex:
+        # A query that starts with // or /* is taken for a comment.
+        text = f"/(?:){text}/" if text.startswith(("/", "*")) else f"/{text}/"
+    filters = [f'path:"{path}"' for path in paths if path]
+    # Filters count only in a query of one line.
+    return " ".join([*filters, text.replace("\n", " ")]) if filters else text
+
+
+def _pages(gateway: "Gateway", request: Page, number: int, every_page: bool) -> Iterator[Page]:
+    seen: set[str] = set()
+    versions: set[str] = set()
+    while True:
+        page = gateway.command("git_search", **request, page=number)
+        yield page | {"content": [hit for hit in page["content"] if hit["id"] not in seen]}
+        seen.update(hit["id"] for hit in page["content"])
+        versions.add(page["indexVersion"])
+        if not every_page or (number := number + 1) > page["totalPage"]:
+            break
+    if len(versions) > 1:
+        notice("The index changed between pages, so hits may be missing.")
+
+
+def _as_one_page(count: int) -> Page:
+    return {"currentPage": 1, "pageSize": count or DEFAULT_PAGE_SIZE, "total": count, "totalPage": min(count, 1)}
+
+
+def _advice(gateway: "Gateway", page: Page, shown: int, is_for_reading: bool) -> str:
+    if not page["total"]:
+        if not gateway.command("git_user_repos", pageSize=1)["total"]:
+            return f"There is no repository to search. Add one: {command_line('repo', 'add', 'PATH_OR_URL')}"
+        return "No hits. Try other words or fewer filters." if is_for_reading else ""
+    if not shown:
+        return f"Past the end: the last page is {page['totalPage']}."
+    if page["currentPage"] < page["totalPage"]:
+        total = f"{page['total']}{'+' if page['truncated'] else ''}"
+        return (
+            f"{shown} of {total} hits. More with --page {page['currentPage'] + 1} or --all." if is_for_reading else ""
+        )
+    return f"The list was cut at {page['total']} hits: narrow the search for the rest." if page["truncated"] else ""
