@@ -5,6 +5,7 @@ import os
 import sqlite3
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -21,6 +22,13 @@ CREATE TABLE IF NOT EXISTS entries (
     revision INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL UNIQUE, value BLOB NOT NULL
 );
 """
+# Leaves free pages in the database, and a log longer than it ever grows between checkpoints. So on a full disk the
+# catalogue can still show errors, and record the removal that makes room.
+_RESERVE_ROOM = """
+CREATE TABLE IF NOT EXISTS reserve (room BLOB);
+INSERT INTO reserve VALUES (zeroblob(1024 * 1024));
+DROP TABLE reserve;
+"""
 
 
 class SqliteKeyValues:
@@ -30,6 +38,8 @@ class SqliteKeyValues:
             self._database.executescript(_SCHEMA)
         except sqlite3.Error as error:
             raise UnavailableError(f"Cannot open the catalogue {path}: {error}") from None
+        with suppress(sqlite3.OperationalError):
+            self._database.executescript(_RESERVE_ROOM)
         self._thread = ThreadPoolExecutor(1, "catalogue")
         self._watchers: set[asyncio.Queue[Entry]] = set()
 
@@ -106,7 +116,6 @@ class FolderBlobs:
         await asyncio.to_thread((self._folder / name).unlink, missing_ok=True)
 
     async def names(self) -> list[str]:
-        """Includes what a crash left half-written, so that it is collected like any unused blob."""
         return await asyncio.to_thread(os.listdir, self._folder)
 
     def _put(self, name: str, data: bytes) -> None:

@@ -52,7 +52,8 @@ class Blobs(Protocol):
 
     async def delete(self, name: str) -> None: ...
 
-    async def names(self) -> list[str]: ...
+    async def names(self) -> list[str]:
+        """Includes what a crash left half-written, under a name of its own, so that it can be deleted."""
 
 
 class Events(Protocol):

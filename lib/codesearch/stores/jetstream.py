@@ -10,7 +10,7 @@ from typing import Any, Self
 from nats.errors import TimeoutError as NatsTimeoutError
 from nats.js import api
 from nats.js.client import JetStreamContext
-from nats.js.errors import APIError, KeyNotFoundError, NotFoundError
+from nats.js.errors import APIError, DigestMismatchError, KeyNotFoundError, KeyWrongLastSequenceError, NotFoundError
 from nats.js.kv import KeyValue
 from nats.js.object_store import ObjectStore
 
@@ -24,6 +24,9 @@ _BLOBS = "codesearch-blobs"
 _EVENTS = "codesearch-events"
 _EVENT_SUBJECT = "codesearch.repository"
 _WRONG_REVISION_CODES = (10071, 10164)
+_BLOB_STREAM = f"OBJ_{_BLOBS}"
+_CHUNKS = f"$O.{_BLOBS}.C."
+_PARTIAL = "partial-"
 _BLOB_SECONDS = 60
 _WATCH_CHECK_SECONDS = 2
 _WATCH_RENEWAL_SECONDS = 300
@@ -59,7 +62,7 @@ class NatsKeyValues:
                     return Entry(key, value, await self._bucket.create(key, value))
                 return Entry(key, value, await self._publish(key, value, revision, {}))
             except APIError as error:
-                if error.err_code in _WRONG_REVISION_CODES or "wrong last sequence" in str(error):
+                if isinstance(error, KeyWrongLastSequenceError) or error.err_code in _WRONG_REVISION_CODES:
                     raise ConflictError(key) from None
                 raise
 
@@ -96,8 +99,13 @@ class NatsKeyValues:
         try:
             entries = {}
             async with self._connection.request(_BLOB_SECONDS):
-                while change := await watcher.updates(10):
-                    entries[change.key] = _entry(change)
+                # The client's end marker can overtake entries still on their way, which would read as an empty store.
+                info = await watcher._sub.consumer_info()
+                has_more = bool(info.num_pending or info.delivered.consumer_seq)
+                while has_more:
+                    if change := await watcher.updates(10):
+                        entries[change.key] = _entry(change)
+                        has_more = bool(change.delta)
             yield watcher, [entry for entry in entries.values() if entry.value is not None]
         finally:
             with suppress(UnavailableError):
@@ -132,28 +140,47 @@ class NatsBlobs:
         data = io.BytesIO()
         async with self._connection.request():
             try:
-                size = (await self._store.get_info(name)).size or 0
+                info = await self._store.get_info(name)
             except NotFoundError:
                 raise MissingBlobError(name) from None
-        # A download whose server is lost never ends by itself. Without writeinto it takes quadratic time.
-        async with self._connection.request(10 + size / 2**20):
-            await self._store.get(name, writeinto=data)
+        try:
+            # A download whose server or chunks are lost never ends. Without writeinto it takes quadratic time.
+            async with self._connection.request(10 + (info.size or 0) / 2**20):
+                try:
+                    await self._store.get(name, writeinto=data)
+                except (NotFoundError, DigestMismatchError):
+                    raise MissingBlobError(name) from None
+        except UnavailableError:
+            if not await self._chunk_subjects(info.nuid):
+                raise MissingBlobError(name) from None
+            raise
         return data.getvalue()
 
     async def delete(self, name: str) -> None:
         async with self._connection.request():
+            if name.startswith(_PARTIAL):
+                await self._connection.jetstream.purge_stream(_BLOB_STREAM, subject=_CHUNKS + name[len(_PARTIAL) :])
+                return
             with suppress(NotFoundError):
                 await self._store.delete(name)
             # Names are never reused, so the deletion markers would pile up for ever.
             marker = f"$O.{_BLOBS}.M.{base64.urlsafe_b64encode(name.encode()).decode()}"
-            await self._connection.jetstream.purge_stream(f"OBJ_{_BLOBS}", subject=marker)
+            await self._connection.jetstream.purge_stream(_BLOB_STREAM, subject=marker)
 
     async def names(self) -> list[str]:
+        chunks = await self._chunk_subjects("*")
+        whole = []
         async with self._connection.request(_BLOB_SECONDS):
-            try:
-                return [info.name for info in await self._store.list(ignore_deletes=True)]
-            except NotFoundError:
-                return []
+            with suppress(NotFoundError):
+                whole = await self._store.list(ignore_deletes=True)
+        partial = {subject.removeprefix(_CHUNKS) for subject in chunks} - {info.nuid for info in whole}
+        return [*(info.name for info in whole), *(_PARTIAL + nuid for nuid in partial)]
+
+    async def _chunk_subjects(self, nuid: str) -> list[str]:
+        async with self._connection.request():
+            return list(
+                (await self._connection.jetstream.stream_info(_BLOB_STREAM, _CHUNKS + nuid)).state.subjects or ()
+            )
 
 
 class NatsEvents:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from codesearch.errors import UnavailableError
+from codesearch.lifeline import kill_when_cut, lifeline
 from codesearch.repo_urls import redact
 from codesearch.settings import Settings
 
@@ -39,18 +40,26 @@ async def run_git(
     stdin: bytes = b"",
 ) -> bytes:
     """Return git's output. A command that talks to a remote must also not fall silent."""
-    process = await asyncio.create_subprocess_exec(
-        "git",
-        *arguments,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        cwd="/",
-        env=_environment(remote_environment or {}),
-        start_new_session=True,
-    )
-    assert process.stdin and process.stdout and process.stderr
     patience = settings.git_timeout_seconds if remote_environment is None else settings.git_idle_seconds
+    # A git that outlived us would wait on a hung remote for ever, or write into the mirror of the next indexer.
+    with lifeline() as line:
+        process = await asyncio.create_subprocess_exec(
+            "git",
+            *arguments,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            cwd="/",
+            env=_environment(remote_environment or {}),
+            start_new_session=True,
+            pass_fds=[line],
+        )
+        kill_when_cut(line, -process.pid)
+        return await _communicate(settings, process, stdin, patience)
+
+
+async def _communicate(settings: Settings, process: asyncio.subprocess.Process, stdin: bytes, patience: float) -> bytes:
+    assert process.stdin and process.stdout and process.stderr
     loop = asyncio.get_running_loop()
 
     async def collect(stream: asyncio.StreamReader) -> bytes:
@@ -76,7 +85,7 @@ async def run_git(
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
     if process.returncode:
-        raise _failure(errors)
+        raise _failure(errors, process.returncode)
     return output
 
 
@@ -91,7 +100,7 @@ def read_objects(git_dir: Path, object_ids: Sequence[str]) -> list[bytes]:
         check=False,
     )
     if result.returncode:
-        raise _failure(result.stderr)
+        raise _failure(result.stderr, result.returncode)
     contents, position = [], 0
     for object_id in object_ids:
         start = result.stdout.index(b"\n", position) + 1
@@ -103,7 +112,9 @@ def read_objects(git_dir: Path, object_ids: Sequence[str]) -> list[bytes]:
     return contents
 
 
-def _failure(errors: bytes) -> GitError:
+def _failure(errors: bytes, exit_code: int) -> GitError:
+    if exit_code < 0:
+        return GitError(f"git was ended by a signal: {signal.strsignal(-exit_code)}")
     lines = (line.strip() for line in errors.decode(errors="replace").splitlines())
     message = " ".join(line.removeprefix("fatal: ") for line in lines if line and not _PROGRESS_LINE.fullmatch(line))
     return GitError(f"git: {redact(message)[:_ERROR_LENGTH] or 'ended without a message'}")
