@@ -26,7 +26,10 @@ def read_file(shelf: Shelf, hosts: Hosts, caller: Caller, request: GitFileReques
     branches = [branch for branch in named if _is_at(branch, request.commit)] or named
     file = _file_on(shelf, served, branches[0], request.file_path) if branches else None
     if file is None:
-        raise NotFoundError(f"The index holds no file {request.file_path[:200]}")
+        path = _relative(request.file_path)
+        skipped = shelf.view.skipped(served.record.incarnation)
+        reason = next((f" (skipped: {one.reason})" for one in skipped if one.path == path), "")
+        raise NotFoundError(f"The index holds no file {request.file_path[:200]}{reason}")
     return GitFileResponse(
         repo_url=served.record.url,
         branch=branches[0].name,
@@ -68,7 +71,11 @@ def _is_at(branch: Branch, commit: str) -> bool:
     return len(commit) >= _MIN_COMMIT_PREFIX and branch.commit.startswith(commit.lower())
 
 
+def _relative(path: str) -> str:
+    return path.removeprefix("./").removeprefix("/")
+
+
 def _file_on(shelf: Shelf, served: Served, branch: Branch, path: str) -> IndexedFile | None:
-    at_path = schema.term("exact_path", path.removeprefix("./").removeprefix("/"))
+    at_path = schema.term("exact_path", _relative(path))
     found = shelf.view.files(schema.all_of([at_path, schema.on_branch([served.record.incarnation], branch.name)]), 1)
     return found[0] if found else None

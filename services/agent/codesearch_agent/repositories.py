@@ -1,12 +1,13 @@
 """The commands that choose what is indexed. Each is stored before it is answered."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from codesearch.blob_format import encode_blob, new_blob_name
-from codesearch.errors import InvalidArgumentError, NotFoundError, UnauthenticatedError
+from codesearch.errors import InvalidArgumentError, NotFoundError, ResourceExhaustedError, UnauthenticatedError
 from codesearch.hosts import Hosts
-from codesearch.limits import MAX_BATCH_FILES, MAX_BRANCH_PATTERNS, MAX_PATH_BYTES
+from codesearch.limits import MAX_BATCH_FILES, MAX_BRANCH_PATTERNS, MAX_PATH_BYTES, MAX_WAITING_BATCHES
 from codesearch.repo_urls import RepoLocation, parse_repo_url, upload_location
 from codesearch.settings import Settings
 from codesearch.storage.v1.storage_pb2 import DiscoveryRequest, Repository, Upload, UploadChange
@@ -61,9 +62,13 @@ class Repositories:
         location = upload_location(name)
         if len(files) > MAX_BATCH_FILES:
             raise InvalidArgumentError(f"The batch has {len(files)} files; the limit is {MAX_BATCH_FILES}")
+        # The waiting batches are listed in one record, whose size NATS limits.
+        known = self._stores.catalogue.repositories.known.get(location.id)
+        if known and len(known.uploads) >= MAX_WAITING_BATCHES:
+            raise ResourceExhaustedError(f"{MAX_WAITING_BATCHES} batches already wait to be indexed: try again later")
         batch = Upload(changes=[_change(file) for file in files])
         blob = new_blob_name("upload", "batch")
-        await self._stores.blobs.put(blob, encode_blob(batch))
+        await self._stores.blobs.put(blob, await asyncio.to_thread(encode_blob, batch))
         return await request_sync(self._stores, location.id, location, lambda record: record.uploads.append(blob))
 
     async def receive_webhook(self, host_name: str, headers: Mapping[str, str], body: bytes) -> bool:

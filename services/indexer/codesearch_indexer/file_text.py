@@ -23,6 +23,8 @@ class SkipReason(StrEnum):
     TOO_LARGE = "too large"
     SYMLINK = "symlink"
     SUBMODULE = "submodule"
+    LONG_PATH = "path too long"
+    PARSER_FAILED = "parser failed"
 
 
 class SkippedFile(Exception):
@@ -31,10 +33,10 @@ class SkippedFile(Exception):
         self.reason = reason
 
 
-def read_text(data: bytes, region: object = "") -> str:
+def read_text(data: bytes, region: str = "") -> str:
     """Decode a file: no BOM, and "\\n" for CRLF. Raises SkippedFile when there is nothing worth indexing."""
     # As Firefox reads a text file: by its BOM, or else by chardetng, which is not misled by the ASCII around a comment.
-    guess = chardetng_py.detect(data, allow_utf8=True, tld=region.encode() if isinstance(region, str) else None)
+    guess = chardetng_py.detect(data, allow_utf8=True, tld=region.encode())
     text = html_to_unicode(f"charset={guess}", data)[1].replace("\r\n", "\n")
     if "\0" in text or len(_CONTROL.findall(text)) > 1 + _MAX_CONTROL_SHARE * len(text):
         raise SkippedFile(SkipReason.BINARY)

@@ -14,6 +14,7 @@ class ListedFile:
     branches: list[str]
     skip_reason: str = ""
     content: bytes | None = None  # None when it is to be read from the mirror
+    is_only_copy: bool = False  # uploaded and indexed before, so a lowered size limit must not drop it
 
 
 @dataclass(slots=True)

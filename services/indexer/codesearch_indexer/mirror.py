@@ -84,7 +84,8 @@ def _add_tree(listing: Listing, branch: str, tree: bytes) -> None:
     for line in tree.split(b"\0")[:-1]:
         facts, _, path = line.partition(b"\t")
         mode, _, blob, size = facts.split()
-        key = (path, blob.decode())
+        # These are never read, and must not pass for a file of the same bytes on another branch.
+        key = (path, "" if mode in _SKIPPED_MODES else blob.decode())
         if file := listing.files.get(key):
             file.branches.append(branch)
         else:

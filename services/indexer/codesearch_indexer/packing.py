@@ -1,8 +1,11 @@
 """Turns files into a pack. Runs in worker processes."""
 
+import logging
+import resource
 import struct
 import time
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import xxhash
@@ -13,30 +16,43 @@ from codesearch.paths import path_text
 from codesearch.storage.v1 import storage_pb2 as stored
 from codesearch_indexer.chunking import chunk_file
 from codesearch_indexer.embedded_text import EMBEDDED_TEXT_VERSION, embedded_text
-from codesearch_indexer.file_text import SkippedFile, read_text
+from codesearch_indexer.file_text import SkippedFile, SkipReason, read_text
 from codesearch_indexer.git import read_objects
 from codesearch_indexer.listing import FileKey
 from codesearch_indexer.roles import role_of
 
+log = logging.getLogger(__name__)
+
+# Some garbage takes a parser quadratic memory. Its worker should die before the machine runs out.
+_MIN_MEMORY_BYTES = 2**30
+_MEMORY_PER_BYTE = 256
+
 
 def make_pack(
-    name: str, files: Sequence[tuple[FileKey, bytes | None]], git_dir: Path | None, encodings: Sequence[str]
+    name: str, files: Sequence[tuple[FileKey, bytes | None]], git_dir: Path | None, region: str
 ) -> tuple[bytes, bytes]:
     """Return the pack's blob, and its entries as a serialised Manifest."""
     if git_dir:
         contents = read_objects(git_dir, [blob for (_, blob), _ in files])
     else:
         contents = [content or b"" for _, content in files]
+    _limit_memory(max(_MIN_MEMORY_BYTES, _MEMORY_PER_BYTE * max(map(len, contents), default=0)))
     pack, manifest = stored.Pack(), stored.Manifest()
     for ((path, blob), _), content in zip(files, contents, strict=True):
         entry = manifest.files.add(path=path, blob=blob, size=len(content))
         try:
-            text = read_text(content, encodings)
+            text = read_text(content, region)
         except SkippedFile as skipped:
             entry.skip_reason = skipped.reason
             continue
         file = pack.files.add(path=path, blob=blob, text=text, index_time=time.time())
-        _add_chunks(file, path_text(path), text)
+        try:
+            _add_chunks(file, path_text(path), text)
+        except Exception:
+            log.exception("Skipping %r, which could not be parsed", path_text(path))
+            del pack.files[-1]
+            entry.skip_reason = SkipReason.PARSER_FAILED
+            continue
         vector_ids = [chunk.vector_id for chunk in file.chunks if chunk.vector_id]
         entry.pack, entry.language, entry.chunk_count = name, file.language, len(file.chunks)
         entry.vector_ids = struct.pack(f"<{len(vector_ids)}Q", *vector_ids)
@@ -50,6 +66,12 @@ def merge_packs(packs: Sequence[tuple[bytes, Collection[FileKey]]]) -> bytes:
     for data, keys in packs:
         merged.files.extend(file for file in decode_blob(stored.Pack, data).files if (file.path, file.blob) in keys)
     return encode_blob(merged)
+
+
+def _limit_memory(size: int) -> None:
+    # Refused when the system's own limit is lower.
+    with suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_DATA, (size, resource.getrlimit(resource.RLIMIT_DATA)[1]))
 
 
 def _add_chunks(file: stored.PackedFile, path: str, text: str) -> None:

@@ -25,6 +25,7 @@ class Poller:
         self._hosts = hosts
         self._due: dict[str, float] = {}
         self._polls: dict[str, asyncio.Task[None]] = {}
+        self._last_offers: dict[str, int] = {}  # by incarnation: a hash of the heads, if the last poll got them
         self._wake = asyncio.Event()
 
     async def run(self) -> None:
@@ -37,10 +38,14 @@ class Poller:
         repositories = self._stores.catalogue.repositories.known.values()
         self._polls = {key: task for key, task in self._polls.items() if not task.done()}
         self._due = {one.incarnation: self._due.get(one.incarnation, 0) for one in repositories}
+        self._last_offers = {key: offer for key, offer in self._last_offers.items() if key in self._due}
         now = time.monotonic()
         due = [one for one in repositories if self._due[one.incarnation] <= now and one.id not in self._polls]
-        due.sort(key=lambda repository: self._due[repository.incarnation])
-        for repository in due[: _POLLS_AT_ONCE - len(self._polls)]:
+        due.sort(key=lambda repository: (bool(repository.error), self._due[repository.incarnation]))
+        for repository in due:
+            # Those that fail leave half of the room free, so that a host which hangs cannot take it all.
+            if len(self._polls) >= (_POLLS_AT_ONCE // 2 if repository.error else _POLLS_AT_ONCE):
+                break
             remote = Remote(self._settings, self._hosts, repository)
             self._due[repository.incarnation] = now + self._interval(remote)
             task = self._polls[repository.id] = asyncio.create_task(self._poll(repository, remote))
@@ -54,18 +59,29 @@ class Poller:
     async def _poll(self, repository: Repository, remote: Remote) -> None:
         # Whatever fails here is tried again at the next poll.
         with suppress(CodesearchError):
-            if not is_pending(repository) and await self._is_behind(repository, remote):
+            if await self._needs_job(repository, remote):
                 await request_sync(self._stores, repository.id)
             await self._refresh_visibility(repository, remote)
 
-    async def _is_behind(self, repository: Repository, remote: Remote) -> bool:
-        if repository.snapshot.recipe != recipe(self._settings):
-            return True
+    async def _needs_job(self, repository: Repository, remote: Remote) -> bool:
+        is_backing_off = bool(repository.retry_time)
+        if is_pending(repository) and not is_backing_off:
+            return False
+        is_outdated = repository.snapshot.recipe != recipe(self._settings)
+        if remote.location.is_upload:
+            return is_outdated and not is_backing_off
+        last_offer = self._last_offers.pop(repository.incarnation, None)
         try:
-            return not remote.location.is_upload and not is_served(await remote.heads(), repository.snapshot)
+            heads = await remote.heads()
         except CodesearchError:
             # A job will show the error in the repository's status, and back off.
-            return True
+            return not is_backing_off
+        offer = self._last_offers[repository.incarnation] = hash(tuple(heads))
+        is_behind = is_outdated or not is_served(heads, repository.snapshot)
+        if not is_backing_off:
+            return is_behind
+        # A remote that answers again, or has moved on, need not wait out a back-off of up to an hour.
+        return offer != last_offer or not is_behind
 
     async def _refresh_visibility(self, repository: Repository, remote: Remote) -> None:
         """Discovery does this for the repositories it finds."""

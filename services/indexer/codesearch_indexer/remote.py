@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
+from codesearch.errors import ResourceExhaustedError
 from codesearch.hosts import Hosts
+from codesearch.limits import MAX_BRANCHES
 from codesearch.paths import path_text
 from codesearch.repo_urls import parse_repo_url
 from codesearch.settings import Settings
@@ -53,10 +55,15 @@ class Remote:
         # HEAD may name a branch that was never pushed.
         default = next(ref for ref in (default, *_USUAL_DEFAULTS, *sorted(commits)) if ref in commits)
         others = (Head(ref, commits[ref]) for ref in sorted(commits) if ref not in (default, b"HEAD"))
-        return [Head(default, commits[default]), *(head for head in others if self._is_wanted(head.branch))]
+        heads = [Head(default, commits[default]), *(head for head in others if self._is_wanted(head.branch))]
+        if len(heads) > MAX_BRANCHES:
+            raise ResourceExhaustedError(
+                f"Its branch patterns match {len(heads)} branches; the limit is {MAX_BRANCHES}"
+            )
+        return heads
 
     def _is_wanted(self, branch: str) -> bool:
-        return any(fnmatchcase(branch, pattern) for pattern in self._patterns)
+        return any(fnmatchcase(branch, pattern.removeprefix("refs/heads/")) for pattern in self._patterns)
 
 
 def is_served(heads: Sequence[Head], snapshot: SnapshotSummary) -> bool:

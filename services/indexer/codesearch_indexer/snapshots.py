@@ -10,15 +10,16 @@ import numpy as np
 
 from codesearch.blob_format import encode_blob, new_blob_name, read_ids
 from codesearch.errors import ResourceExhaustedError
+from codesearch.limits import MAX_PATH_BYTES
 from codesearch.settings import Settings
 from codesearch.storage.v1.storage_pb2 import FileEntry, Manifest, PackInfo, SnapshotSummary
 from codesearch.stores.interfaces import Blobs
 from codesearch.tasks import cancel
-from codesearch.workers import Workers
+from codesearch.workers import WorkerDiedError, Workers
 from codesearch_indexer.chunking import CHUNKER_VERSION
 from codesearch_indexer.embedded_text import EMBEDDED_TEXT_VERSION
 from codesearch_indexer.file_text import SkipReason
-from codesearch_indexer.listing import FileKey, Listing
+from codesearch_indexer.listing import FileKey, ListedFile, Listing
 from codesearch_indexer.packing import make_pack, merge_packs
 
 Item = TypeVar("Item")
@@ -30,7 +31,7 @@ _MAX_SMALL_PACKS = 12
 
 def recipe(settings: Settings) -> str:
     """Everything that decides what a file becomes. Files of another recipe are not reused."""
-    return f"{CHUNKER_VERSION}.{EMBEDDED_TEXT_VERSION} {settings.max_file_bytes} {','.join(settings.encodings)}"
+    return f"{CHUNKER_VERSION}.{EMBEDDED_TEXT_VERSION} {settings.max_file_bytes} {settings.encoding_region}"
 
 
 class SnapshotBuilder:
@@ -77,18 +78,25 @@ class SnapshotBuilder:
             )
         new, total_bytes = [], 0
         for key, file in listing.files.items():
-            if reason := file.skip_reason or (SkipReason.TOO_LARGE if file.size > settings.max_file_bytes else ""):
-                self._entries[key] = FileEntry(path=key[0], blob=key[1], size=file.size, skip_reason=reason)
+            if reason := self._reason_not_to_read(key, file):
+                self._skip(key, file, reason)
                 continue
             total_bytes += file.size
-            # A symlink can become a file with the same bytes.
-            if key not in self._entries or self._entries[key].skip_reason == SkipReason.SYMLINK:
+            if key not in self._entries:
                 new.append(key)
         if total_bytes > settings.max_repo_bytes:
             raise ResourceExhaustedError(
                 f"It has {total_bytes} bytes to index; CODESEARCH_MAX_REPO_BYTES is {settings.max_repo_bytes}"
             )
         return new
+
+    def _reason_not_to_read(self, key: FileKey, file: ListedFile) -> str:
+        if file.size > self._settings.max_file_bytes and not file.is_only_copy:
+            return SkipReason.TOO_LARGE
+        return SkipReason.LONG_PATH if len(key[0]) > MAX_PATH_BYTES else file.skip_reason
+
+    def _skip(self, key: FileKey, file: ListedFile, reason: str) -> None:
+        self._entries[key] = FileEntry(path=key[0], blob=key[1], size=file.size, skip_reason=reason)
 
     async def _pack(self, listing: Listing, keys: Sequence[FileKey], report: ReportProgress) -> None:
         batches = _batches(keys, lambda key: listing.files[key].size)
@@ -98,10 +106,10 @@ class SnapshotBuilder:
             nonlocal done
             for batch in batches:
                 name = new_blob_name(self._incarnation, "pack")
-                files = [(key, listing.files[key].content) for key in batch]
-                pack, listed = await self._workers.run(
-                    make_pack, name, files, listing.git_dir, self._settings.encodings
-                )
+                try:
+                    pack, listed = await self._make_pack(name, listing, batch)
+                except WorkerDiedError:
+                    pack, listed = await self._make_pack_warily(name, listing, batch)
                 manifest = Manifest.FromString(listed)
                 if size := manifest.packs[0].size:
                     await self._blobs.put(name, pack)
@@ -116,6 +124,23 @@ class SnapshotBuilder:
             await asyncio.gather(*lanes)
         finally:
             await cancel(*lanes)
+
+    async def _make_pack(self, name: str, listing: Listing, keys: Sequence[FileKey]) -> tuple[bytes, bytes]:
+        files = [(key, listing.files[key].content) for key in keys]
+        return await self._workers.run(make_pack, name, files, listing.git_dir, self._settings.encoding_region)
+
+    async def _make_pack_warily(self, name: str, listing: Listing, keys: Sequence[FileKey]) -> tuple[bytes, bytes]:
+        """Try the files one by one, and skip each that kills its worker."""
+        harmless = []
+        for key in keys:
+            try:
+                await self._make_pack(name, listing, [key])
+                harmless.append(key)
+            except WorkerDiedError:
+                # If workers die with no file at all, the job fails here, and no file is blamed.
+                await self._make_pack(name, listing, [])
+                self._skip(key, listing.files[key], SkipReason.PARSER_FAILED)
+        return await self._make_pack(name, listing, harmless)
 
     async def _compact(self, entries: Sequence[FileEntry]) -> None:
         """Rewrite packs that are mostly dead, and the small packs that pushes leave behind."""

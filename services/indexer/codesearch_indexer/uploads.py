@@ -20,10 +20,10 @@ async def list_uploads(blobs: Blobs, previous: Manifest, batches: Sequence[str],
             packed = decode_blob(Pack, await blobs.get(pack.name)).files
             contents |= {file.path: file.text.encode() for file in packed if stored_in.get(file.path) == pack.name}
 
-    files = {
-        entry.path: (entry.blob, ListedFile(entry.size, [_BRANCH], entry.skip_reason, contents.get(entry.path)))
-        for entry in previous.files
-    }
+    files = {}
+    for entry in previous.files:
+        file = ListedFile(entry.size, [_BRANCH], entry.skip_reason, contents.get(entry.path), bool(entry.pack))
+        files[entry.path] = (entry.blob, file)
     for batch in batches:
         for change in decode_blob(Upload, await blobs.get(batch)).changes:
             if change.deleted:
