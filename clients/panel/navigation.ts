@@ -29,7 +29,10 @@ export function useNavigation(bridge: Bridge): Navigation {
     const navigate = (next: Route, replace = false) => {
       endTyping();
       setRoute(next);
-      bridge.host.saveRoute?.(formatRoute(next), replace || formatRoute(next) === formatRoute(latest.route));
+      const saved = formatRoute(next);
+      const unchanged = saved === formatRoute(latest.route);
+      // After the render, which sends the search: a browser takes milliseconds to write its history.
+      queueMicrotask(() => bridge.host.saveRoute?.(saved, replace || unchanged));
     };
     const type = (query: string) => {
       if (query === latest.search.query && latest.route.view === "search") return;

@@ -20,7 +20,7 @@ SETTLE = (
 )
 TOOLS = {
     "ledger.py": FILLER + SETTLE,
-    "<img src=x onerror=alert(1)> 模板 #1&.html": '<script>alert("markup_probe")</script><img src=x onerror=alert(2)>\n',
+    "<img src=x onerror=alert(1)> 模板 #1&.html": '<script>alert("probe")</script><img src=x onerror=alert(2)>\n',
     "windows.py": b"\xef\xbb\xbfdef saved_on_windows():\r\n    return 1\r\n",
     "wide.py": f"def wide():\n    return [{'0, ' * 200}far_right_marker]\n" + "# padding\n" * 30,
     **{f"jobs/job_{number:02}.go": f"package jobs\n\nfunc PagedJob{number}() {{}}\n" for number in range(25)},

@@ -130,7 +130,7 @@ def test_markup_in_code_names_and_queries_stays_text(visit):
     expect(page.locator(".path")).to_have_text("<img src=x onerror=alert(1)> 模板 #1&.html:1")
     page.get_by_role("button", name="View file").click()
     page.reload()
-    expect(page.locator(".file-text")).to_contain_text('<script>alert("markup_probe")</script>')
+    expect(page.locator(".file-text")).to_contain_text('<script>alert("probe")</script>')
     expect(page.locator("#panel img, #panel script")).to_have_count(0)
     refusal = page.evaluate("() => { try { document.body.innerHTML = '<b>' } catch (error) { return error.message } }")
     assert "TrustedHTML" in refusal

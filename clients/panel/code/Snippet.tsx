@@ -26,12 +26,15 @@ export function Snippet({ hit }: { hit: Hit }) {
   const { t } = usePanel();
   const [unfolded, setUnfolded] = useState(false);
 
-  const { body, hidden } = useMemo(() => {
-    const lines = hit.code.split("\n");
+  // A hit often outlasts a keystroke, with other matches.
+  const lines = useMemo(() => hit.code.split("\n"), [hit.code]);
+  const spans = useMemo(() => highlight(lines, hit.language), [lines, hit.language]);
+
+  const { body, shown, hidden } = useMemo(() => {
     const matches = matchesByRow(hit.matches);
     const wordsOn = (line: string, index: number) =>
       (matches.get(hit.startRow + index) ?? []).map((at) => line.slice(at.startColumn, at.endColumn).toLowerCase());
-    const spans = highlight(lines, hit.language);
+
     const folded = excerpt(lines.map(wordsOn), signatureLine(spans, hit.symbol));
     const ranges: Range[] = unfolded ? [[0, lines.length]] : folded;
 
@@ -56,13 +59,14 @@ export function Snippet({ hit }: { hit: Hit }) {
       body: ranges.map(([start, end]) => (
         <div class="lines">{Array.from({ length: end - start }, (_, offset) => line(start + offset))}</div>
       )),
+      shown: ranges.reduce((sum, [start, end]) => sum + end - start, 0),
       hidden: folded.reduce((rest, [start, end]) => rest - (end - start), lines.length),
     };
   }, [hit, unfolded]);
 
   return (
     <>
-      <div class="code" tabIndex={0} style={{ "--digits": String(hit.endRow).length }}>
+      <div class="code" tabIndex={0} style={{ "--digits": String(hit.endRow).length, "--lines": shown }}>
         {body}
       </div>
       {hidden > 0 && (

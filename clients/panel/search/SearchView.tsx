@@ -1,5 +1,5 @@
 import type { RefObject } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Hit, Search } from "../../shared/protocol";
 import type { Catalogue } from "../catalogue";
 import { FileView } from "../code/FileView";
@@ -67,15 +67,30 @@ export function SearchView({ search, answer, file, catalogue, input }: Props) {
   };
   const keys = { ArrowDown: move(1), j: move(1), ArrowUp: move(-1), k: move(-1) };
 
+  // Left alone by a keystroke, whose request goes out only after the render.
+  const results = useMemo(
+    () =>
+      asked &&
+      page && (
+        <Results
+          search={asked}
+          page={page}
+          viewed={viewed}
+          reload={answer.reload}
+          onChange={(changed) => navigate({ ...asked, page: 1, ...changed, view: "search" })}
+          onView={view}
+        />
+      ),
+    [page, viewed, file],
+  );
+
   function body() {
     if (failure) return <FailureNotice failure={failure} retry={answer.reload} />;
-    if (!asked || !page || (!page.total && catalogue.total === 0)) {
+    if (!page || (!page.total && catalogue.total === 0)) {
       if (answer.loading) return <p class="notice late">{t.loading}</p>;
       return <Welcome catalogue={catalogue} onExample={(query) => change({ query })} />;
     }
-    return (
-      <Results search={asked} page={page} viewed={viewed} reload={answer.reload} onChange={change} onView={view} />
-    );
+    return results;
   }
 
   return (
