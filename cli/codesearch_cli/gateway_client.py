@@ -36,7 +36,10 @@ class Gateway:
         self._opener = build_opener(_NoRedirects, ProxyHandler({} if is_loopback else None))
 
     def command(self, name: str, **data: object) -> Any:
-        return self.request("POST", "/api/v1/messages", {"command": name, "data": data})["data"]
+        reply = self.request("POST", "/api/v1/messages", {"command": name, "data": data})
+        if not (isinstance(reply, dict) and "data" in reply):
+            raise CodesearchError(f"{self.url} answered, but not as a gateway does")
+        return reply["data"]
 
     def repositories(self, name: str = "") -> list[dict[str, Any]]:
         found: list[dict[str, Any]] = []
@@ -72,7 +75,7 @@ class Gateway:
                 return answer
             error = error_for_status(answer["error"]["code"], answer["error"]["message"])
         except (ValueError, LookupError, TypeError):
-            advice = "a redirect: give the address it leads to" if 300 <= status < 400 else "not as a gateway does"
+            advice = "a redirect: give the address it leads to" if 300 <= status < 400 else "but not as a gateway does"
             raise CodesearchError(f"{self.url} answered with HTTP {status}, {advice}") from None
         if isinstance(error, UnauthenticatedError):
             advice = "Check CODESEARCH_TOKEN" if self._token else "Put an API token in CODESEARCH_TOKEN"

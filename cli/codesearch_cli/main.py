@@ -45,8 +45,8 @@ def _options(
 def up(
     repos: Annotated[list[str] | None, typer.Argument(metavar="[REPO ...]", help="Paths or git URLs to index.")] = None,
     data: Data = None,
-    port: Annotated[int | None, typer.Option(help="HTTP port (default: 8080).")] = None,
-    grpc_port: Annotated[int | None, typer.Option(help="gRPC port (default: 50051).")] = None,
+    port: Annotated[int | None, typer.Option(metavar="N", help="HTTP port (default: 8080).")] = None,
+    grpc_port: Annotated[int | None, typer.Option(metavar="N", help="gRPC port (default: 50051).")] = None,
     host: Annotated[str | None, typer.Option(help="Address to listen on (default: 127.0.0.1).")] = None,
     config: Annotated[Path | None, typer.Option(help="YAML file of git hosts and access rules.")] = None,
 ) -> None:

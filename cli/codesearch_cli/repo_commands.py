@@ -36,7 +36,8 @@ _NoWait = Annotated[bool, typer.Option("--no-wait", help="Return as soon as the 
 def add(
     repos: Annotated[list[str], typer.Argument(metavar="REPO ...", help="Paths or git URLs.")],
     branch: Annotated[
-        list[str] | None, typer.Option("--branch", "-b", help="A branch or glob to index beside the default one.")
+        list[str] | None,
+        typer.Option("--branch", "-b", metavar="NAME", help="A branch or glob to index beside the default one."),
     ] = None,
     until: _Until = Until.READY,
     no_wait: _NoWait = False,

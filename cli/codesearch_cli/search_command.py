@@ -45,16 +45,23 @@ def search(
     repo: Annotated[
         list[str] | None,
         typer.Option(
-            "--repo", "-r", help="Only this repository: name, URL or path.", autocompletion=complete_repository
+            "--repo",
+            "-r",
+            metavar="REPO",
+            help="Only this repository: name, URL or path.",
+            autocompletion=complete_repository,
         ),
     ] = None,
-    lang: Annotated[list[str] | None, typer.Option(help="Only this language.")] = None,
-    path: Annotated[list[str] | None, typer.Option(help="Only paths that hold this text or match this glob.")] = None,
-    branch: Annotated[str, typer.Option(help="Only this branch.")] = "",
-    limit: Annotated[
-        int | None, typer.Option("--limit", "-n", min=1, max=MAX_PAGE_SIZE, help="Hits on a page (default: 10).")
+    lang: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this language.")] = None,
+    path: Annotated[
+        list[str] | None, typer.Option(metavar="GLOB", help="Only paths that hold this text or match this glob.")
     ] = None,
-    page: Annotated[int | None, typer.Option(min=1, help="Which page to print.")] = None,
+    branch: Annotated[str, typer.Option(metavar="NAME", help="Only this branch.")] = "",
+    limit: Annotated[
+        int | None,
+        typer.Option("--limit", "-n", min=1, metavar="N", max=MAX_PAGE_SIZE, help="Hits on a page (default: 10)."),
+    ] = None,
+    page: Annotated[int | None, typer.Option(min=1, metavar="N", help="Which page to print.")] = None,
     every_page: Annotated[bool, typer.Option("--all", help="Print every hit.")] = False,
     files_only: Annotated[bool, typer.Option("--files-with-matches", "-l", help="Print paths only.")] = False,
     full: Annotated[bool, typer.Option("--full", help="Print every line of each hit.")] = False,

@@ -27,7 +27,7 @@ class Reply(JSONResponse):
 
 def read_json(body: bytes | str) -> Any:
     try:
-        return json.loads(body)
+        return json.loads(body.removeprefix("\ufeff") if isinstance(body, str) else body)
     except (ValueError, RecursionError) as error:
         raise InvalidArgumentError(f"The message is not valid JSON: {error}") from None
 
