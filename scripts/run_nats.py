@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -26,6 +27,8 @@ def free_port() -> int:
 
 
 def start_all(stack: ExitStack, data: Path, port: int, grpc_port: int) -> dict[str, subprocess.Popen[bytes]]:
+    if not shutil.which("nats-server"):
+        raise CodesearchError("nats-server is not on PATH: `make run-nats` fetches it")
     nats_port, chroma_port = free_port(), free_port()
     environment = os.environ | {
         "CODESEARCH_DATA": str(data),
@@ -58,7 +61,9 @@ def start_all(stack: ExitStack, data: Path, port: int, grpc_port: int) -> dict[s
         process = subprocess.Popen(
             list(map(str, command)), env=environment, stdout=log, stderr=log, process_group=0, pass_fds=[lock]
         )
-        processes[name] = stack.enter_context(process)
+        processes[name] = process
+        # Not as a context manager, which gives up waiting after Ctrl-C.
+        stack.callback(process.wait)
         stack.callback(process.terminate)
     return processes
 
