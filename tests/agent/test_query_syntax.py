@@ -1,0 +1,55 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from codesearch_agent.query.plan import QueryKind, kind_of
+from codesearch_agent.query.syntax import Filter, ParsedQuery, Pattern, parse_query
+
+JAVA = Filter("lang", "java")
+
+
+@pytest.mark.parametrize(
+    ("query", "parsed"),
+    [
+        ("cancelOrder(", ParsedQuery("cancelOrder(")),
+        ('"unclosed', ParsedQuery('"unclosed')),
+        ('log.info("done")', ParsedQuery('log.info("done")')),
+        ("ｌｏｇｉｎ\u3000ｌａｎｇ：ｊａｖａ", ParsedQuery("login", (), (JAVA,))),
+        ("retry -path:test", ParsedQuery("retry", (), (Filter("path", "test", True),))),
+        ('path:"my docs" setup', ParsedQuery("setup", (), (Filter("path", "my docs"),))),
+        ("path::join lang: x", ParsedQuery("path::join lang: x")),
+        ("x = 1\nlang:java", ParsedQuery("x = 1\nlang:java")),
+        ("// a/", ParsedQuery("// a/")),
+        ("/* a */", ParsedQuery("/* a */")),
+        ('"a b" lang:java', ParsedQuery("", (Pattern("a b"),), (JAVA,))),
+        ('lang:java "say "hi" path:x now"', ParsedQuery("", (Pattern('say "hi" path:x now'),), (JAVA,))),
+        ('"a" "b"', ParsedQuery("", (Pattern("a"), Pattern("b")))),
+        ("“已取消，等待”", ParsedQuery("", (Pattern("已取消，等待"),))),
+        ("/a.b/ path:src/", ParsedQuery("", (Pattern("a.b", True),), (Filter("path", "src/"),))),
+        ("/a path:b/", ParsedQuery("", (Pattern("a path:b", True),))),
+        ("/todo/i", ParsedQuery("", (Pattern("(?i)todo", True),))),
+    ],
+)
+def test_parsing(query, parsed):
+    assert parse_query(query) == parsed
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.lists(st.sampled_from(['"', "/", " ", "-", "lang:", "path:", "a", "订", "：", "\n", "\\", "i"])).map("".join))
+def test_any_text_is_either_ranked_or_exact(query):
+    parsed = parse_query(query)
+    assert not (parsed.text and parsed.patterns)
+    assert all(pattern.text for pattern in parsed.patterns)
+    assert bool(parsed.text or parsed.patterns or parsed.filters) == bool(query.strip())
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        *[(name, QueryKind.SYMBOL) for name in ("cancelOrder(", "a.b.c", "Order#cancel", "std::move", "def send")],
+        *[(words, QueryKind.TEXT) for words in ("校验登录token", "where is parse_header() called?", "C++ retry")],
+        *[(code, QueryKind.CODE) for code in ("if (a == null) { return; }", "for x in xs:\n    total += x")],
+    ],
+)
+def test_kind(text, kind):
+    assert kind_of(text) is kind
