@@ -143,7 +143,7 @@ def test_a_search_imports_nothing_heavy(embedded_stack):
     report = Command(embedded_stack.url, PYTHONPROFILEIMPORTTIME="1")("search", "cancelOrder").stderr
     imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
     assert "typer" in imported
-    assert not imported & {"grpc", "pydantic", "httpx", "numpy", "rich", "asyncio", "google.protobuf"}
+    assert not imported & {"grpc", "fastapi", "httpx", "numpy", "rich", "asyncio", "google.protobuf"}
 
 
 def test_the_shell_completes_repository_names(embedded_stack):
