@@ -2,7 +2,8 @@
 
 import asyncio
 import json
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -47,18 +48,23 @@ def queries_of(need: Need) -> list[tuple[str, str]]:
     return [(need["en"], need["kind"])]
 
 
-def collect_cases(data: Path, needs: Sequence[Need]) -> list[Case]:
-    """`data` is the folder of a stopped `codesearch up` in which the needs' repositories are ready."""
-
-    async def collect(chroma_url: str) -> list[Case]:
+@asynccontextmanager
+async def agent_on(data: Path) -> AsyncIterator[Agent]:
+    """An agent in this process, on the folder of a stopped `codesearch up`."""
+    with locked(data, "codesearch up"), chroma_server(data / "chroma") as chroma_url:
         settings = load_settings(data=data, grpc_port=0, chroma_url=chroma_url)
         async with embedded_stores(data) as stores, running_agent(settings, stores) as agent:
             while not agent.is_ready():
                 await asyncio.sleep(0.1)
+            yield agent
+
+
+def collect_cases(data: Path, needs: Sequence[Need]) -> list[Case]:
+    async def collect() -> list[Case]:
+        async with agent_on(data) as agent:
             return [await _case(agent, need, *query) for need in needs for query in queries_of(need)]
 
-    with locked(data, "codesearch up"), chroma_server(data / "chroma") as chroma_url:
-        return asyncio.run(collect(chroma_url))
+    return asyncio.run(collect())
 
 
 async def _case(agent: Agent, need: Need, query: str, group: str) -> Case:

@@ -1,0 +1,62 @@
+"""Query latency against its floor, and under load."""
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from urllib.parse import urlsplit
+
+import chromadb
+
+from bench.product import Client, Json, Product, percentiles, seconds_of
+from codesearch.encoder import EncoderSettings, load_encoder
+from codesearch_agent.vectors.neighbours import DEPTH
+
+_CLIENTS = 32
+_WARM_UP = 20
+
+
+def time_queries(clients: Mapping[str, Client], queries: Sequence[str]) -> Json:
+    """The clients take turns. Each gets a query of its own, since the product remembers the vectors of recent ones."""
+    seconds: dict[str, list[float]] = {label: [] for label in clients}
+    for query in queries:
+        for number, (label, client) in enumerate(clients.items()):
+            seconds[label].append(seconds_of(partial(client.search, f"{query} {number}")))
+    return {label: percentiles(taken) for label, taken in seconds.items()}
+
+
+def warm_up(client: Client) -> None:
+    for number in range(_WARM_UP):
+        client.search(f"打开第 {number} 个 file and read it")
+
+
+def against_floor(product: Product, queries: Sequence[str]) -> Json:
+    """The floor is encoding the query plus one bare Chroma query. The two take turns, so they share any noise."""
+    encoder = load_encoder(EncoderSettings(), threads=1)
+    settings = chromadb.Settings(anonymized_telemetry=False)
+    chroma = chromadb.HttpClient("127.0.0.1", urlsplit(product.chroma_url).port or 0, settings=settings)
+    (collection,) = chroma.list_collections()
+
+    def floor(query: str) -> None:
+        collection.query(encoder.encode([query], 96), n_results=DEPTH, include=[])
+
+    warm_up(product)
+    floor("warm up")
+    pairs = [(seconds_of(partial(product.search, query)), seconds_of(partial(floor, query))) for query in queries]
+    return {"ours": percentiles([ours for ours, _ in pairs]), "floor": percentiles([bare for _, bare in pairs])}
+
+
+def many_clients(product: Product, queries: Sequence[str]) -> Json:
+    def run(number: int) -> int:
+        client, failures = Client(product.port), 0
+        for query in queries[number % 8 :: 8]:
+            try:
+                failures += client.search(f"{query} {number}")["degraded"]
+            except OSError:
+                failures += 1
+        return failures
+
+    failures: list[int] = []
+    with ThreadPoolExecutor(_CLIENTS) as threads:
+        seconds = seconds_of(lambda: failures.extend(threads.map(run, range(_CLIENTS))))
+    requests = len(queries) * _CLIENTS // 8
+    return {"clients": _CLIENTS, "requests": requests, "failures": sum(failures), "perSecond": requests / seconds}
