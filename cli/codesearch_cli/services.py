@@ -2,11 +2,14 @@
 
 import asyncio
 import logging
+from collections.abc import Coroutine
+from typing import Any
 
 from codesearch.folder_lock import locked
 from codesearch.http_server import listen, serving_ops
 from codesearch.settings import load_settings
 from codesearch.stores import nats_stores
+from codesearch.tasks import cancel
 from codesearch_cli.lifecycle import Lifetime, run_service
 
 log = logging.getLogger(__name__)
@@ -23,17 +26,31 @@ def run_gateway() -> None:
             serving_ops(settings, gateway.is_ready),
         ):
             log.info("The gateway listens on %s:%d", settings.host, settings.port)
-            await lifetime.until_stopped()
+            # Stopping is for the operator's sake: an agent without sign-in refuses each such request anyway.
+            checks = [gateway.require_sign_in_if_exposed()] if settings.exposed_at else []
+            await _unless_one_fails(lifetime.until_stopped(), *checks)
             gateway.is_draining = True
             await asyncio.sleep(settings.drain_seconds)
 
     run_service("codesearch-gateway", settings, serve)
 
 
+async def _unless_one_fails(main: Coroutine[Any, Any, None], *checks: Coroutine[Any, Any, None]) -> None:
+    tasks = [asyncio.create_task(job) for job in (main, *checks)]
+    try:
+        for finished in asyncio.as_completed(tasks):
+            await finished
+            if tasks[0].done():
+                return
+    finally:
+        await cancel(*tasks)
+
+
 def run_agent() -> None:
     from codesearch_agent.service import Agent, running_agent
 
     settings = load_settings()
+    settings.require_sign_in_if_exposed()
 
     async def serve(lifetime: Lifetime) -> None:
         serving: Agent | None = None

@@ -4,7 +4,10 @@ import socket
 from collections.abc import Sequence
 from typing import Any
 
+from codesearch.config_file import Config
+from codesearch.errors import InvalidArgumentError
 from codesearch.folder_lock import locked
+from codesearch.hosts import Hosts
 from codesearch.http_server import listen, serving_ops
 from codesearch.settings import Settings, load_settings
 from codesearch.stores import embedded_stores
@@ -16,7 +19,16 @@ from codesearch_cli.up_display import show_progress
 
 def run_up(repos: Sequence[str], **flags: Any) -> None:
     settings = load_settings(**flags)
-    defaults = {"allow_local_repos": True, "log_format": "text", "log_level": "warning"}
+    settings.require_sign_in_if_exposed()
+    if bool(settings.grpc_cert_file) != bool(settings.grpc_ca_file):
+        raise InvalidArgumentError("`codesearch up` needs both CODESEARCH_GRPC_CERT_FILE and CODESEARCH_GRPC_CA_FILE")
+    defaults = {
+        # On a server, administering the index must not mean reading the machine's disk.
+        "allow_local_repos": not settings.exposed_at,
+        "audit_file": settings.data / "audit.jsonl",
+        "log_format": "text",
+        "log_level": "warning",
+    }
     settings = settings.model_copy(update={key: defaults[key] for key in defaults.keys() - settings.model_fields_set})
     with (
         locked(settings.data, "codesearch up"),
@@ -28,6 +40,7 @@ def run_up(repos: Sequence[str], **flags: Any) -> None:
 
 
 async def _serve(settings: Settings, repos: Sequence[str], listener: socket.socket, lifetime: Lifetime) -> None:
+    from codesearch_agent.repositories import Repositories
     from codesearch_agent.service import running_agent
     from codesearch_gateway.service import running_gateway
     from codesearch_indexer.service import running_indexer
@@ -40,7 +53,9 @@ async def _serve(settings: Settings, repos: Sequence[str], listener: socket.sock
         for key in list(stores.catalogue.leases.known):
             await stores.catalogue.leases.put(key, None)
         async with running_agent(settings, stores) as agent:
-            await agent.repositories.add_all(repos)
+            # Whoever types the command is trusted with paths, whatever callers are.
+            trusted = settings.model_copy(update={"allow_local_repos": True})
+            await Repositories(trusted, stores, Hosts(Config())).add_all(repos)
             settings.agent_address = f"{host}:{agent.server.port}"
             async with (
                 running_indexer(settings, stores),

@@ -140,7 +140,9 @@ class Rule(People):
             raise ValueError("a rule needs users, groups or everyone: true")
         if any("*" in name for name in (*self.users, *self.groups)):
             raise ValueError("users and groups are names, not patterns: use everyone: true")
-        if any("://" in pattern or pattern.startswith("git@") for pattern in self.repositories):
+        if any(
+            pattern.startswith(("http://", "https://", "ssh://", "git://", "git@")) for pattern in self.repositories
+        ):
             raise ValueError("repositories are written without a scheme, such as git.example.com/shop/*")
         return self
 

@@ -4,6 +4,8 @@ from typing import ClassVar
 
 # gRPC trailing metadata that tells an agent's own error from a failure to reach it.
 ANSWERED_KEY = "codesearch-answered"
+# gRPC metadata from a gateway that other machines can reach. It can only make an agent stricter.
+EXPOSED_KEY = "codesearch-exposed"
 
 
 class CodesearchError(Exception):

@@ -8,11 +8,11 @@ from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import Field, SecretStr, ValidationError, field_validator
-from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from codesearch.config_file import ServerUrl
 from codesearch.encoder import EncoderSettings
-from codesearch.errors import InvalidArgumentError
+from codesearch.errors import FailedPreconditionError, InvalidArgumentError
 
 Port = Annotated[int, Field(ge=0, le=65535)]
 Seconds = Annotated[float, Field(gt=0)]
@@ -74,10 +74,12 @@ class Settings(BaseSettings, EncoderSettings):
     chroma_url: str = Field(default="http://127.0.0.1:8000", description="The Chroma server.")
 
     allow_local_repos: bool = Field(
-        default=False, description="Accept local paths and any git host as repositories. `codesearch up` does."
+        default=False, description="Accept local paths and any git host as repositories. `up` does, on loopback."
     )
-    encodings: Annotated[tuple[str, ...], NoDecode] = Field(
-        default=("utf_8", "gb18030", "utf_16", "cp1252"), description="Encodings a file may be in, separated by commas."
+    encoding_region: str = Field(
+        default="",
+        pattern=r"^([a-z]{2})?$",
+        description="Country code, such as cn, whose legacy encoding wins when a file has too little non-ASCII text.",
     )
     max_file_bytes: int = Field(default=4 * 2**20, gt=0, description="Larger files are skipped.")
     max_repo_files: int = Field(default=500_000, gt=0, description="A repository with more files fails.")
@@ -94,21 +96,6 @@ class Settings(BaseSettings, EncoderSettings):
 
     log_format: Literal["json", "text"] = Field(default="json", description="`codesearch up` uses text.")
     log_level: Literal["debug", "info", "warning", "error"] = Field(default="info", description="Least level logged.")
-
-    @field_validator("encodings", mode="before")
-    @classmethod
-    def _split_encodings(cls, value: object) -> object:
-        return [name.strip() for name in value.split(",")] if isinstance(value, str) else value
-
-    @field_validator("encodings")
-    @classmethod
-    def _check_encodings(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        for name in names:
-            try:
-                "".encode(name)
-            except LookupError:
-                raise ValueError(f"unknown encoding {name!r}") from None
-        return names
 
     @field_validator("admin_token")
     @classmethod
@@ -133,10 +120,21 @@ class Settings(BaseSettings, EncoderSettings):
             return self.host
         return self.public_url if self.public_url and not is_loopback(urlsplit(self.public_url).hostname or "") else ""
 
+    def require_sign_in_if_exposed(self) -> None:
+        if self.exposed_at and self.authentication == "none":
+            raise needs_sign_in(f"{self.exposed_at} can be reached from other machines")
+
     @property
     def cores(self) -> int:
         available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         return self.workers or min(available, 8)
+
+
+def needs_sign_in(reason: str) -> FailedPreconditionError:
+    return FailedPreconditionError(
+        f"{reason}, and sign-in is off. Set CODESEARCH_ADMIN_TOKEN or CODESEARCH_OIDC_ISSUER on the agent, "
+        "or stay on 127.0.0.1"
+    )
 
 
 def load_settings(**overrides: Any) -> Settings:

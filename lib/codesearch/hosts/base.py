@@ -22,6 +22,7 @@ from codesearch.errors import (
     UnavailableError,
 )
 from codesearch.hosts.api import Api, Json, Params
+from codesearch.hosts.facts import Facts
 from codesearch.hosts.records import HostedRepository, OnlineHit, Push, Visibility
 from codesearch.repo_urls import RepoLocation, parse_repo_url, server_key
 
@@ -92,15 +93,20 @@ class Host:
 
     async def may_read(self, user_name: str, location: RepoLocation) -> bool:
         """Whether the host lets this account read the repository's code. Any doubt is a no."""
+        try:
+            return await self.check_read(user_name, location, Facts())
+        except CodesearchError as error:
+            log.warning("Access to %s is denied, because it could not be checked: %s", location.url, error)
+            return False
+
+    async def check_read(self, user_name: str, location: RepoLocation, facts: Facts) -> bool:
+        """As may_read, but raises when the host gives no answer. Checks that share `facts` ask less."""
         if not user_name.strip(". ") or not user_name.isprintable():
             return False
         try:
             with self._reading_reply():
-                return await self._may_read(user_name, self._require_name(location))
+                return await self._may_read(user_name, self._require_name(location), facts)
         except NotFoundError:
-            return False
-        except CodesearchError as error:
-            log.warning("Access to %s is denied, because it could not be checked: %s", location.url, error)
             return False
 
     async def search_code(self, query: str, limit: int) -> list[OnlineHit]:
@@ -143,7 +149,7 @@ class Host:
     async def _visibility(self, full_name: str) -> Visibility:
         return "private"
 
-    async def _may_read(self, user_name: str, full_name: str) -> bool:
+    async def _may_read(self, user_name: str, full_name: str, facts: Facts) -> bool:
         return False
 
     async def _search(self, query: str, limit: int) -> list[OnlineHit]:

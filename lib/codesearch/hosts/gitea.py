@@ -8,6 +8,7 @@ import httpx
 from codesearch.errors import FailedPreconditionError
 from codesearch.hosts.api import Json, Params, RefusedError
 from codesearch.hosts.base import BRANCH_PREFIX, Host, branch_push, json_payload, same_secret, segment, sign
+from codesearch.hosts.facts import Facts
 from codesearch.hosts.records import HostedRepository, Push, Visibility
 from codesearch.repo_urls import parse_repo_url
 
@@ -47,10 +48,10 @@ class Gitea(Host):
     async def _visibility(self, full_name: str) -> Visibility:
         return _visibility(await self._existing(f"/repos/{quote(full_name)}"))
 
-    async def _may_read(self, user_name: str, full_name: str) -> bool:
-        if await self._visibility(full_name) == "public":
+    async def _may_read(self, user_name: str, full_name: str, facts: Facts) -> bool:
+        if await facts.of(self._visibility, full_name) == "public":
             return True
-        if not await self._can_sign_in(user_name):
+        if not await facts.of(self._can_sign_in, user_name):
             return False
         # Asked as the user, of a route that needs the code unit. The collaborator route gives only the overall
         # level, which says "read" for a team that may see issues and no code.

@@ -9,6 +9,7 @@ import httpx
 
 from codesearch.hosts.api import Json
 from codesearch.hosts.base import Host, branch_push, same_secret, segment, sign
+from codesearch.hosts.facts import Facts
 from codesearch.hosts.records import HostedRepository, Push, Visibility
 from codesearch.repo_urls import parse_repo_url
 
@@ -59,8 +60,8 @@ class Gitee(Host):
     async def _visibility(self, full_name: str) -> Visibility:
         return self._repository(await self._existing(_api_path(full_name))).visibility
 
-    async def _may_read(self, user_name: str, full_name: str) -> bool:
-        if await self._visibility(full_name) == "public":
+    async def _may_read(self, user_name: str, full_name: str, facts: Facts) -> bool:
+        if await facts.of(self._visibility, full_name) == "public":
             return True
         grant = await self._existing(f"{_api_path(full_name)}/collaborators/{segment(user_name)}/permission")
         return grant["permission"] in ("read", "pull", "write", "push", "admin")

@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from codesearch.hosts.api import Json
 from codesearch.hosts.base import Host, branch_push, plain_lines, same_secret, segment, sign, source_view
+from codesearch.hosts.facts import Facts
 from codesearch.hosts.records import HostedRepository, OnlineHit, Push, Visibility, as_visibility
 
 PARALLEL_FETCHES = 8
@@ -58,8 +59,8 @@ class GitHub(Host):
     async def _visibility(self, full_name: str) -> Visibility:
         return (await self._describe(full_name)).visibility
 
-    async def _may_read(self, user_name: str, full_name: str) -> bool:
-        if await self._visibility(full_name) == "public":
+    async def _may_read(self, user_name: str, full_name: str, facts: Facts) -> bool:
+        if await facts.of(self._visibility, full_name) == "public":
             return True
         grant = await self._existing(f"/repos/{quote(full_name)}/collaborators/{segment(user_name)}/permission")
         return grant["permission"] in ("read", "write", "admin")

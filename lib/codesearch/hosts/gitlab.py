@@ -11,6 +11,7 @@ import httpx
 from codesearch.errors import FailedPreconditionError
 from codesearch.hosts.api import Json, RefusedError
 from codesearch.hosts.base import Host, branch_push, plain_lines, same_secret, segment, sign, source_view
+from codesearch.hosts.facts import Facts
 from codesearch.hosts.records import HostedRepository, OnlineHit, Push, Visibility, as_visibility
 
 REPORTER = 20  # the lowest role that reads private code
@@ -58,12 +59,11 @@ class GitLab(Host):
     async def _visibility(self, full_name: str) -> Visibility:
         return (await self._describe(full_name)).visibility
 
-    async def _may_read(self, user_name: str, full_name: str) -> bool:
-        project = await self._describe(full_name)
+    async def _may_read(self, user_name: str, full_name: str, facts: Facts) -> bool:
+        project = await facts.of(self._describe, full_name)
         if project.visibility == "public":
             return True
-        users = await self._api.get("/users", {"username": user_name})
-        user = next((user for user in users if user["username"].lower() == user_name.lower()), None)
+        user = await facts.of(self._account, user_name)
         if user is None or user["state"] != "active":
             return False
         # Only an administrator's token is told who is external. Without that, membership decides.
@@ -71,6 +71,10 @@ class GitLab(Host):
             return True
         member = await self._existing(f"/projects/{project.id}/members/all/{int(user['id'])}")
         return bool(member["access_level"] >= REPORTER and member.get("membership_state", "active") == "active")
+
+    async def _account(self, user_name: str) -> Json | None:
+        users = await self._api.get("/users", {"username": user_name})
+        return next((user for user in users if user["username"].lower() == user_name.lower()), None)
 
     async def _search(self, query: str, limit: int) -> list[OnlineHit]:
         groups = self.config.organisations + self.config.groups

@@ -31,6 +31,8 @@ class Catalogue:
         self.encoder = self._table("encoder", stored.ActiveEncoder)
         self.vector_spaces = self._table("space", stored.VectorSpace)
         self.vector_sets = self._table("vectors", stored.VectorSet)
+        self.tokens = self._table("token", stored.Token)
+        self.users = self._table("user", stored.User)
 
     @property
     def active_encoder(self) -> stored.ActiveEncoder:

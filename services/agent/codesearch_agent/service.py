@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import aclosing, asynccontextmanager
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass
 
 from codesearch.chroma import Chroma
@@ -13,14 +13,16 @@ from codesearch.hosts import Hosts
 from codesearch.settings import Settings
 from codesearch.stores import Stores
 from codesearch.tasks import background
+from codesearch.v1.access_pb2_grpc import add_AccessServiceServicer_to_server
 from codesearch.v1.repositories_pb2_grpc import add_RepositoryServiceServicer_to_server
 from codesearch.v1.search_pb2_grpc import add_CodeSearchServiceServicer_to_server
-from codesearch_agent.access import Access
+from codesearch_agent.access.gate import open_gate
 from codesearch_agent.index.follower import Follower
 from codesearch_agent.library import Library
 from codesearch_agent.query.concepts import prose_concepts
 from codesearch_agent.ranking.search import Retriever
 from codesearch_agent.repositories import Repositories
+from codesearch_agent.rpc.access_service import AccessService
 from codesearch_agent.rpc.repository_service import RepositoryService
 from codesearch_agent.rpc.search_service import SearchService
 from codesearch_agent.rpc.server import Server
@@ -47,10 +49,13 @@ class Agent:
 async def running_agent(settings: Settings, stores: Stores) -> AsyncIterator[Agent]:
     config = load_config(settings.config)
     hosts = Hosts(config)
-    access = Access()
     folder = settings.data.absolute() / "agent"
-    with locked(folder, "agent"):
-        server = Server(settings, access)
+    async with AsyncExitStack() as resources:
+        resources.enter_context(locked(folder, "agent"))
+        await resources.enter_async_context(aclosing(hosts))
+        gate = await resources.enter_async_context(open_gate(settings, config, stores.catalogue, hosts))
+        access, accounts = gate.access, AccessService(settings, stores.catalogue, gate.tokens, gate.users)
+        server = Server(settings, gate)
         encoder = QueryEncoder(settings)
         follower = Follower(folder, stores)
         vectors = VectorStore(folder, stores, encoder)
@@ -61,6 +66,7 @@ async def running_agent(settings: Settings, stores: Stores) -> AsyncIterator[Age
         search = Search(library, retriever, hosts, access)
         add_CodeSearchServiceServicer_to_server(SearchService(config, hosts, access, library, search), server.grpc)
         add_RepositoryServiceServicer_to_server(RepositoryService(stores.catalogue, library, repositories), server.grpc)
+        add_AccessServiceServicer_to_server(accounts, server.grpc)
         patient_until = time.monotonic() + _ENCODER_PATIENCE_SECONDS
 
         def is_ready() -> bool:
@@ -68,7 +74,7 @@ async def running_agent(settings: Settings, stores: Stores) -> AsyncIterator[Age
             has_given_up = not encoder.id and time.monotonic() > patient_until
             return follower.has_caught_up and (vectors.has_caught_up or has_nothing_to_wait_for or has_given_up)
 
-        async with aclosing(hosts), background(follower.run(), encoder.load(), vectors.run(), neighbours.warm_up()):
+        async with background(follower.run(), encoder.load(), vectors.run(), neighbours.warm_up()):
             # Loads the dictionaries now, so that the first query does not.
             await asyncio.to_thread(prose_concepts, "字典")
             async with server.serving(is_ready):

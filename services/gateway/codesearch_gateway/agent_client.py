@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import time
 from dataclasses import dataclass
 from functools import cache
@@ -14,15 +15,18 @@ from google.protobuf.message_factory import GetMessageClass
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from opentelemetry.trace import SpanKind
 
-from codesearch.errors import ANSWERED_KEY, DeadlineExceededError, UnavailableError, error_for_status
+from codesearch.errors import ANSWERED_KEY, EXPOSED_KEY, DeadlineExceededError, UnavailableError, error_for_status
+from codesearch.grpc_tls import channel_credentials
 from codesearch.limits import MAX_GRPC_BYTES
 from codesearch.settings import Settings
 from codesearch.telemetry import trace_headers, tracer
-from codesearch.v1 import repositories_pb2, search_pb2
+from codesearch.v1 import access_pb2, repositories_pb2, search_pb2
+
+log = logging.getLogger(__name__)
 
 _METHODS = {
     method.name: method
-    for module in (search_pb2, repositories_pb2)
+    for module in (search_pb2, repositories_pb2, access_pb2)
     for service in module.DESCRIPTOR.services_by_name.values()
     for method in service.methods
 }
@@ -61,14 +65,20 @@ def rpc(name: str) -> Rpc:
 
 class AgentClient:
     def __init__(self, settings: Settings) -> None:
-        self._channel = grpc.aio.insecure_channel(settings.agent_address, _OPTIONS)
+        if tls := channel_credentials(settings):
+            name = [("grpc.ssl_target_name_override", settings.grpc_server_name)] if settings.grpc_server_name else []
+            self._channel = grpc.aio.secure_channel(settings.agent_address, tls, [*_OPTIONS, *name])
+        else:
+            self._channel = grpc.aio.insecure_channel(settings.agent_address, _OPTIONS)
+        self._metadata = {EXPOSED_KEY: "1"} if settings.exposed_at else {}
+        self._last_failure = ""
 
     async def call(self, method: Rpc, request: Message, authorization: str = "") -> Any:
         """`authorization` is the caller's own credential. The agent judges it; the gateway vouches for no one."""
         send = self._channel.unary_unary(method.path, method.request.SerializeToString, method.response.FromString)
         give_up = time.monotonic() + _RETRY_SECONDS
         with tracer.start_as_current_span(method.path[1:], kind=SpanKind.CLIENT):
-            metadata = trace_headers() | ({"authorization": authorization} if authorization else {})
+            metadata = self._metadata | trace_headers() | ({"authorization": authorization} if authorization else {})
             while True:
                 try:
                     return await send(request, timeout=_DEADLINE_SECONDS, metadata=tuple(metadata.items()))
@@ -89,7 +99,11 @@ class AgentClient:
     async def is_ready(self) -> bool:
         try:
             answer = await health_pb2_grpc.HealthStub(self._channel).Check(health_pb2.HealthCheckRequest(), timeout=2)
-        except grpc.aio.AioRpcError:
+        except grpc.aio.AioRpcError as error:
+            # A certificate that does not fit would otherwise look like an agent that is slow to start.
+            if (failure := error.details() or "") != self._last_failure:
+                log.info("No agent answers: %s", failure)
+            self._last_failure = failure
             return False
         return bool(answer.status == health_pb2.HealthCheckResponse.SERVING)
 

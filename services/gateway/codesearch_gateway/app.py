@@ -9,12 +9,18 @@ from starlette.exceptions import HTTPException
 from codesearch.errors import CodesearchError
 from codesearch.http_server import probe_routes
 from codesearch.settings import Settings
+from codesearch_gateway.account_routes import add_account_routes
 from codesearch_gateway.agent_client import AgentClient
+from codesearch_gateway.browser_guard import BrowserGuard
 from codesearch_gateway.json_mapping import Reply, error_reply
+from codesearch_gateway.mcp_server import add_mcp
+from codesearch_gateway.mcp_sign_in import McpSignIn
 from codesearch_gateway.messages import add_message_routes
 from codesearch_gateway.observation import Observation
 from codesearch_gateway.panel import add_panel
 from codesearch_gateway.rag_routes import add_rag_routes
+from codesearch_gateway.reply_headers import ReplyHeaders
+from codesearch_gateway.sign_in import add_sign_in
 from codesearch_gateway.webhooks import add_webhook_route
 
 _STATUS_NAMES = {404: "NOT_FOUND", 405: "UNIMPLEMENTED"}
@@ -32,8 +38,15 @@ def create_app(settings: Settings, agent: AgentClient, is_ready: Callable[[], Aw
     add_message_routes(app, agent)
     add_rag_routes(app, agent)
     add_webhook_route(app, agent)
+    add_account_routes(app, agent)
+    add_sign_in(app, settings, agent)
+    add_mcp(app, agent)
     add_panel(app)
     app.router.routes.extend(probe_routes(is_ready))
+    # A request meets them last to first.
+    app.add_middleware(McpSignIn, agent)
+    app.add_middleware(BrowserGuard, settings)
+    app.add_middleware(ReplyHeaders)
     app.add_middleware(Observation)
 
     @app.exception_handler(CodesearchError)

@@ -1,6 +1,7 @@
 """The RAG routes. Each is one RPC."""
 
-from collections.abc import Awaitable, Callable
+import re
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from fastapi import FastAPI, Request, Response
@@ -41,14 +42,18 @@ ROUTES = (
 
 
 def add_rag_routes(app: FastAPI, agent: AgentClient) -> None:
-    for route in ROUTES:
+    add_routes(app, agent, PREFIX, ROUTES)
+
+
+def add_routes(app: FastAPI, agent: AgentClient, prefix: str, routes: Sequence[Route]) -> None:
+    for route in routes:
         for verb in route.verbs.split():
             app.add_api_route(
-                PREFIX + route.path,
+                prefix + route.path,
                 _endpoint(route, agent),
                 methods=[verb],
                 summary=route.summary,
-                operation_id=f"{verb.lower()}{route.path}".replace("/", "_").replace("{id}", "by_id"),
+                operation_id=verb.lower() + re.sub(r"{(\w+).*}", r"by_\1", route.path).replace("/", "_"),
                 status_code=route.status,
                 openapi_extra=_description(route, verb),
             )
@@ -78,7 +83,7 @@ def _description(route: Route, verb: str) -> Json:
             "default": {"description": "An error, by its gRPC status name", **as_content(_ERROR_SCHEMA)},
         }
     }
-    in_path = "{id}" in route.path
+    in_path = "{" in route.path
     if verb == "POST" and not in_path:
         return description | {"requestBody": as_content(request)}
     parameters = [

@@ -2,11 +2,13 @@
 
 import socket
 from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, suppress
 
+from codesearch.errors import DeadlineExceededError, UnauthenticatedError, UnavailableError
 from codesearch.http_server import serving
 from codesearch.settings import Settings
-from codesearch_gateway.agent_client import AgentClient
+from codesearch.v1.access_pb2 import GetCallerRequest
+from codesearch_gateway.agent_client import AgentClient, rpc
 from codesearch_gateway.app import create_app
 
 
@@ -17,6 +19,14 @@ class Gateway:
 
     async def is_ready(self) -> bool:
         return not self.is_draining and await self._agent.is_ready()
+
+    async def require_sign_in_if_exposed(self) -> None:
+        """Raises once an agent says that it would let anyone in. Until one answers, this waits."""
+        with suppress(UnauthenticatedError):
+            while True:
+                with suppress(UnavailableError, DeadlineExceededError):
+                    await self._agent.call(rpc("GetCaller"), GetCallerRequest())
+                    return
 
 
 @asynccontextmanager

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#codesearch/storage/v1/storage.proto\x12\x15\x63odesearch.storage.v1\"\xa9\x03\n\nRepository\x12\n\n\x02id\x18\x01 \x01(\t\x12\x13\n\x0bincarnation\x18\x02 \x01(\t\x12\x0b\n\x03url\x18\x03 \x01(\t\x12\x0c\n\x04name\x18\x04 \x01(\t\x12\x17\n\x0f\x62ranch_patterns\x18\x05 \x03(\t\x12\x15\n\rdiscovered_by\x18\x06 \x01(\t\x12\x12\n\nvisibility\x18\x07 \x01(\t\x12\x0e\n\x06wanted\x18\x08 \x01(\x04\x12\x0c\n\x04\x64one\x18\t \x01(\x04\x12\x0f\n\x07uploads\x18\n \x03(\t\x12\x12\n\ngeneration\x18\x0b \x01(\x04\x12\x38\n\x08snapshot\x18\x0c \x01(\x0b\x32&.codesearch.storage.v1.SnapshotSummary\x12\r\n\x05\x65rror\x18\r \x01(\t\x12\x10\n\x08\x66\x61ilures\x18\x0e \x01(\r\x12\x12\n\nretry_time\x18\x0f \x01(\x01\x12;\n\x05trace\x18\x10 \x03(\x0b\x32,.codesearch.storage.v1.Repository.TraceEntry\x1a,\n\nTraceEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xde\x02\n\x0fSnapshotSummary\x12\x10\n\x08manifest\x18\x01 \x01(\t\x12/\n\x08\x62ranches\x18\x02 \x03(\x0b\x32\x1d.codesearch.storage.v1.Branch\x12\x0e\n\x06recipe\x18\x03 \x01(\t\x12\x12\n\nindex_time\x18\x04 \x01(\x01\x12\x12\n\nfile_count\x18\x05 \x01(\r\x12\x13\n\x0b\x63hunk_count\x18\x06 \x01(\r\x12\x15\n\rskipped_count\x18\x07 \x01(\r\x12\x14\n\x0cvector_count\x18\x08 \x01(\r\x12V\n\x11\x66iles_by_language\x18\t \x03(\x0b\x32;.codesearch.storage.v1.SnapshotSummary.FilesByLanguageEntry\x1a\x36\n\x14\x46ilesByLanguageEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\"&\n\x06\x42ranch\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06\x63ommit\x18\x02 \x01(\t\"G\n\x08Progress\x12\x12\n\nfiles_done\x18\x01 \x01(\r\x12\x13\n\x0b\x66iles_total\x18\x02 \x01(\r\x12\x12\n\ngeneration\x18\x03 \x01(\x04\",\n\x05Lease\x12\x0e\n\x06holder\x18\x01 \x01(\t\x12\x13\n\x0b\x65xpiry_time\x18\x02 \x01(\x01\"\x12\n\x10\x44iscoveryRequest\"*\n\rActiveEncoder\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05\x65rror\x18\x02 \x01(\t\"!\n\x0bVectorSpace\x12\x12\n\ncollection\x18\x01 \x01(\t\"p\n\tVectorSet\x12.\n\x05packs\x18\x01 \x03(\x0b\x32\x1f.codesearch.storage.v1.PackInfo\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x11\n\tready_for\x18\x03 \x01(\t\x12\x0c\n\x04\x64one\x18\x04 \x01(\r\"&\n\x08PackInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04size\x18\x02 \x01(\r\"k\n\x08Manifest\x12.\n\x05packs\x18\x01 \x03(\x0b\x32\x1f.codesearch.storage.v1.PackInfo\x12/\n\x05\x66iles\x18\x02 \x03(\x0b\x32 .codesearch.storage.v1.FileEntry\"\xa5\x01\n\tFileEntry\x12\x0c\n\x04path\x18\x01 \x01(\x0c\x12\x0c\n\x04\x62lob\x18\x02 \x01(\t\x12\x10\n\x08\x62ranches\x18\x03 \x03(\t\x12\x0c\n\x04pack\x18\x04 \x01(\t\x12\x13\n\x0bskip_reason\x18\x05 \x01(\t\x12\x10\n\x08language\x18\x06 \x01(\t\x12\x13\n\x0b\x63hunk_count\x18\x07 \x01(\r\x12\x12\n\nvector_ids\x18\x08 \x01(\x0c\x12\x0c\n\x04size\x18\t \x01(\x04\"8\n\x04Pack\x12\x30\n\x05\x66iles\x18\x01 \x03(\x0b\x32!.codesearch.storage.v1.PackedFile\"\xb5\x01\n\nPackedFile\x12\x0c\n\x04path\x18\x01 \x01(\x0c\x12\x0c\n\x04\x62lob\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\x10\n\x08language\x18\x04 \x01(\t\x12)\n\x04role\x18\x05 \x01(\x0e\x32\x1b.codesearch.storage.v1.Role\x12\x12\n\nindex_time\x18\x06 \x01(\x01\x12,\n\x06\x63hunks\x18\x07 \x03(\x0b\x32\x1c.codesearch.storage.v1.Chunk\"\x87\x02\n\x05\x43hunk\x12\x11\n\tstart_row\x18\x01 \x01(\r\x12\x0f\n\x07\x65nd_row\x18\x02 \x01(\r\x12\x10\n\x08\x63ode_row\x18\x03 \x01(\r\x12.\n\x04kind\x18\x04 \x01(\x0e\x32 .codesearch.storage.v1.ChunkKind\x12\x0c\n\x04name\x18\x05 \x01(\t\x12\x11\n\tcontainer\x18\x06 \x01(\t\x12\x0b\n\x03\x64oc\x18\x07 \x01(\t\x12\x0f\n\x07\x61liases\x18\x08 \x03(\t\x12\x0c\n\x04part\x18\t \x01(\r\x12\x12\n\nis_trivial\x18\n \x01(\x08\x12\x15\n\rembedded_text\x18\x0b \x01(\t\x12\x11\n\tvector_id\x18\x0c \x01(\x06\x12\r\n\x05\x62\x61ses\x18\r \x03(\t\"=\n\nVectorPack\x12\x12\n\ndimensions\x18\x01 \x01(\r\x12\x0b\n\x03ids\x18\x02 \x01(\x0c\x12\x0e\n\x06values\x18\x03 \x01(\x0c\">\n\x06Upload\x12\x34\n\x07\x63hanges\x18\x01 \x03(\x0b\x32#.codesearch.storage.v1.UploadChange\">\n\x0cUploadChange\x12\x0c\n\x04path\x18\x01 \x01(\x0c\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\x0c\x12\x0f\n\x07\x64\x65leted\x18\x03 \x01(\x08*\xb9\x01\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\x0f\n\x0bROLE_SOURCE\x10\x01\x12\x0f\n\x0bROLE_CONFIG\x10\x02\x12\r\n\tROLE_TEST\x10\x03\x12\x10\n\x0cROLE_EXAMPLE\x10\x04\x12\x0c\n\x08ROLE_DOC\x10\x05\x12\x14\n\x10ROLE_TRANSLATION\x10\x06\x12\x11\n\rROLE_VENDORED\x10\x07\x12\x12\n\x0eROLE_GENERATED\x10\x08\x12\r\n\tROLE_DATA\x10\t*\x80\x01\n\tChunkKind\x12\x1a\n\x16\x43HUNK_KIND_UNSPECIFIED\x10\x00\x12\x17\n\x13\x43HUNK_KIND_FUNCTION\x10\x01\x12\x13\n\x0f\x43HUNK_KIND_TYPE\x10\x02\x12\x14\n\x10\x43HUNK_KIND_BLOCK\x10\x03\x12\x13\n\x0f\x43HUNK_KIND_TEXT\x10\x04\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#codesearch/storage/v1/storage.proto\x12\x15\x63odesearch.storage.v1\"\xa9\x03\n\nRepository\x12\n\n\x02id\x18\x01 \x01(\t\x12\x13\n\x0bincarnation\x18\x02 \x01(\t\x12\x0b\n\x03url\x18\x03 \x01(\t\x12\x0c\n\x04name\x18\x04 \x01(\t\x12\x17\n\x0f\x62ranch_patterns\x18\x05 \x03(\t\x12\x15\n\rdiscovered_by\x18\x06 \x01(\t\x12\x12\n\nvisibility\x18\x07 \x01(\t\x12\x0e\n\x06wanted\x18\x08 \x01(\x04\x12\x0c\n\x04\x64one\x18\t \x01(\x04\x12\x0f\n\x07uploads\x18\n \x03(\t\x12\x12\n\ngeneration\x18\x0b \x01(\x04\x12\x38\n\x08snapshot\x18\x0c \x01(\x0b\x32&.codesearch.storage.v1.SnapshotSummary\x12\r\n\x05\x65rror\x18\r \x01(\t\x12\x10\n\x08\x66\x61ilures\x18\x0e \x01(\r\x12\x12\n\nretry_time\x18\x0f \x01(\x01\x12;\n\x05trace\x18\x10 \x03(\x0b\x32,.codesearch.storage.v1.Repository.TraceEntry\x1a,\n\nTraceEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xde\x02\n\x0fSnapshotSummary\x12\x10\n\x08manifest\x18\x01 \x01(\t\x12/\n\x08\x62ranches\x18\x02 \x03(\x0b\x32\x1d.codesearch.storage.v1.Branch\x12\x0e\n\x06recipe\x18\x03 \x01(\t\x12\x12\n\nindex_time\x18\x04 \x01(\x01\x12\x12\n\nfile_count\x18\x05 \x01(\r\x12\x13\n\x0b\x63hunk_count\x18\x06 \x01(\r\x12\x15\n\rskipped_count\x18\x07 \x01(\r\x12\x14\n\x0cvector_count\x18\x08 \x01(\r\x12V\n\x11\x66iles_by_language\x18\t \x03(\x0b\x32;.codesearch.storage.v1.SnapshotSummary.FilesByLanguageEntry\x1a\x36\n\x14\x46ilesByLanguageEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\"&\n\x06\x42ranch\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06\x63ommit\x18\x02 \x01(\t\"G\n\x08Progress\x12\x12\n\nfiles_done\x18\x01 \x01(\r\x12\x13\n\x0b\x66iles_total\x18\x02 \x01(\r\x12\x12\n\ngeneration\x18\x03 \x01(\x04\",\n\x05Lease\x12\x0e\n\x06holder\x18\x01 \x01(\t\x12\x13\n\x0b\x65xpiry_time\x18\x02 \x01(\x01\"\x8d\x01\n\x05Token\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06\x64igest\x18\x02 \x01(\x0c\x12\x0c\n\x04user\x18\x03 \x01(\t\x12\x0c\n\x04name\x18\x04 \x01(\t\x12\x12\n\nis_session\x18\x05 \x01(\x08\x12\x13\n\x0b\x63reate_time\x18\x06 \x01(\x01\x12\x13\n\x0b\x65xpiry_time\x18\x07 \x01(\x01\x12\x0e\n\x06parent\x18\x08 \x01(\t\"5\n\x04User\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07subject\x18\x02 \x01(\t\x12\x0e\n\x06groups\x18\x03 \x03(\t\"\x12\n\x10\x44iscoveryRequest\"*\n\rActiveEncoder\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05\x65rror\x18\x02 \x01(\t\"!\n\x0bVectorSpace\x12\x12\n\ncollection\x18\x01 \x01(\t\"p\n\tVectorSet\x12.\n\x05packs\x18\x01 \x03(\x0b\x32\x1f.codesearch.storage.v1.PackInfo\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x11\n\tready_for\x18\x03 \x01(\t\x12\x0c\n\x04\x64one\x18\x04 \x01(\r\"&\n\x08PackInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04size\x18\x02 \x01(\r\"k\n\x08Manifest\x12.\n\x05packs\x18\x01 \x03(\x0b\x32\x1f.codesearch.storage.v1.PackInfo\x12/\n\x05\x66iles\x18\x02 \x03(\x0b\x32 .codesearch.storage.v1.FileEntry\"\xa5\x01\n\tFileEntry\x12\x0c\n\x04path\x18\x01 \x01(\x0c\x12\x0c\n\x04\x62lob\x18\x02 \x01(\t\x12\x10\n\x08\x62ranches\x18\x03 \x03(\t\x12\x0c\n\x04pack\x18\x04 \x01(\t\x12\x13\n\x0bskip_reason\x18\x05 \x01(\t\x12\x10\n\x08language\x18\x06 \x01(\t\x12\x13\n\x0b\x63hunk_count\x18\x07 \x01(\r\x12\x12\n\nvector_ids\x18\x08 \x01(\x0c\x12\x0c\n\x04size\x18\t \x01(\x04\"8\n\x04Pack\x12\x30\n\x05\x66iles\x18\x01 \x03(\x0b\x32!.codesearch.storage.v1.PackedFile\"\xb5\x01\n\nPackedFile\x12\x0c\n\x04path\x18\x01 \x01(\x0c\x12\x0c\n\x04\x62lob\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\x10\n\x08language\x18\x04 \x01(\t\x12)\n\x04role\x18\x05 \x01(\x0e\x32\x1b.codesearch.storage.v1.Role\x12\x12\n\nindex_time\x18\x06 \x01(\x01\x12,\n\x06\x63hunks\x18\x07 \x03(\x0b\x32\x1c.codesearch.storage.v1.Chunk\"\x87\x02\n\x05\x43hunk\x12\x11\n\tstart_row\x18\x01 \x01(\r\x12\x0f\n\x07\x65nd_row\x18\x02 \x01(\r\x12\x10\n\x08\x63ode_row\x18\x03 \x01(\r\x12.\n\x04kind\x18\x04 \x01(\x0e\x32 .codesearch.storage.v1.ChunkKind\x12\x0c\n\x04name\x18\x05 \x01(\t\x12\x11\n\tcontainer\x18\x06 \x01(\t\x12\x0b\n\x03\x64oc\x18\x07 \x01(\t\x12\x0f\n\x07\x61liases\x18\x08 \x03(\t\x12\x0c\n\x04part\x18\t \x01(\r\x12\x12\n\nis_trivial\x18\n \x01(\x08\x12\x15\n\rembedded_text\x18\x0b \x01(\t\x12\x11\n\tvector_id\x18\x0c \x01(\x06\x12\r\n\x05\x62\x61ses\x18\r \x03(\t\"=\n\nVectorPack\x12\x12\n\ndimensions\x18\x01 \x01(\r\x12\x0b\n\x03ids\x18\x02 \x01(\x0c\x12\x0e\n\x06values\x18\x03 \x01(\x0c\">\n\x06Upload\x12\x34\n\x07\x63hanges\x18\x01 \x03(\x0b\x32#.codesearch.storage.v1.UploadChange\">\n\x0cUploadChange\x12\x0c\n\x04path\x18\x01 \x01(\x0c\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\x0c\x12\x0f\n\x07\x64\x65leted\x18\x03 \x01(\x08*\xb9\x01\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\x0f\n\x0bROLE_SOURCE\x10\x01\x12\x0f\n\x0bROLE_CONFIG\x10\x02\x12\r\n\tROLE_TEST\x10\x03\x12\x10\n\x0cROLE_EXAMPLE\x10\x04\x12\x0c\n\x08ROLE_DOC\x10\x05\x12\x14\n\x10ROLE_TRANSLATION\x10\x06\x12\x11\n\rROLE_VENDORED\x10\x07\x12\x12\n\x0eROLE_GENERATED\x10\x08\x12\r\n\tROLE_DATA\x10\t*\x80\x01\n\tChunkKind\x12\x1a\n\x16\x43HUNK_KIND_UNSPECIFIED\x10\x00\x12\x17\n\x13\x43HUNK_KIND_FUNCTION\x10\x01\x12\x13\n\x0f\x43HUNK_KIND_TYPE\x10\x02\x12\x14\n\x10\x43HUNK_KIND_BLOCK\x10\x03\x12\x13\n\x0f\x43HUNK_KIND_TEXT\x10\x04\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,10 +35,10 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_REPOSITORY_TRACEENTRY']._serialized_options = b'8\001'
   _globals['_SNAPSHOTSUMMARY_FILESBYLANGUAGEENTRY']._loaded_options = None
   _globals['_SNAPSHOTSUMMARY_FILESBYLANGUAGEENTRY']._serialized_options = b'8\001'
-  _globals['_ROLE']._serialized_start=2232
-  _globals['_ROLE']._serialized_end=2417
-  _globals['_CHUNKKIND']._serialized_start=2420
-  _globals['_CHUNKKIND']._serialized_end=2548
+  _globals['_ROLE']._serialized_start=2431
+  _globals['_ROLE']._serialized_end=2616
+  _globals['_CHUNKKIND']._serialized_start=2619
+  _globals['_CHUNKKIND']._serialized_end=2747
   _globals['_REPOSITORY']._serialized_start=63
   _globals['_REPOSITORY']._serialized_end=488
   _globals['_REPOSITORY_TRACEENTRY']._serialized_start=444
@@ -53,30 +53,34 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_PROGRESS']._serialized_end=954
   _globals['_LEASE']._serialized_start=956
   _globals['_LEASE']._serialized_end=1000
-  _globals['_DISCOVERYREQUEST']._serialized_start=1002
-  _globals['_DISCOVERYREQUEST']._serialized_end=1020
-  _globals['_ACTIVEENCODER']._serialized_start=1022
-  _globals['_ACTIVEENCODER']._serialized_end=1064
-  _globals['_VECTORSPACE']._serialized_start=1066
-  _globals['_VECTORSPACE']._serialized_end=1099
-  _globals['_VECTORSET']._serialized_start=1101
-  _globals['_VECTORSET']._serialized_end=1213
-  _globals['_PACKINFO']._serialized_start=1215
-  _globals['_PACKINFO']._serialized_end=1253
-  _globals['_MANIFEST']._serialized_start=1255
-  _globals['_MANIFEST']._serialized_end=1362
-  _globals['_FILEENTRY']._serialized_start=1365
-  _globals['_FILEENTRY']._serialized_end=1530
-  _globals['_PACK']._serialized_start=1532
-  _globals['_PACK']._serialized_end=1588
-  _globals['_PACKEDFILE']._serialized_start=1591
-  _globals['_PACKEDFILE']._serialized_end=1772
-  _globals['_CHUNK']._serialized_start=1775
-  _globals['_CHUNK']._serialized_end=2038
-  _globals['_VECTORPACK']._serialized_start=2040
-  _globals['_VECTORPACK']._serialized_end=2101
-  _globals['_UPLOAD']._serialized_start=2103
-  _globals['_UPLOAD']._serialized_end=2165
-  _globals['_UPLOADCHANGE']._serialized_start=2167
-  _globals['_UPLOADCHANGE']._serialized_end=2229
+  _globals['_TOKEN']._serialized_start=1003
+  _globals['_TOKEN']._serialized_end=1144
+  _globals['_USER']._serialized_start=1146
+  _globals['_USER']._serialized_end=1199
+  _globals['_DISCOVERYREQUEST']._serialized_start=1201
+  _globals['_DISCOVERYREQUEST']._serialized_end=1219
+  _globals['_ACTIVEENCODER']._serialized_start=1221
+  _globals['_ACTIVEENCODER']._serialized_end=1263
+  _globals['_VECTORSPACE']._serialized_start=1265
+  _globals['_VECTORSPACE']._serialized_end=1298
+  _globals['_VECTORSET']._serialized_start=1300
+  _globals['_VECTORSET']._serialized_end=1412
+  _globals['_PACKINFO']._serialized_start=1414
+  _globals['_PACKINFO']._serialized_end=1452
+  _globals['_MANIFEST']._serialized_start=1454
+  _globals['_MANIFEST']._serialized_end=1561
+  _globals['_FILEENTRY']._serialized_start=1564
+  _globals['_FILEENTRY']._serialized_end=1729
+  _globals['_PACK']._serialized_start=1731
+  _globals['_PACK']._serialized_end=1787
+  _globals['_PACKEDFILE']._serialized_start=1790
+  _globals['_PACKEDFILE']._serialized_end=1971
+  _globals['_CHUNK']._serialized_start=1974
+  _globals['_CHUNK']._serialized_end=2237
+  _globals['_VECTORPACK']._serialized_start=2239
+  _globals['_VECTORPACK']._serialized_end=2300
+  _globals['_UPLOAD']._serialized_start=2302
+  _globals['_UPLOAD']._serialized_end=2364
+  _globals['_UPLOADCHANGE']._serialized_start=2366
+  _globals['_UPLOADCHANGE']._serialized_end=2428
 # @@protoc_insertion_point(module_scope)

@@ -1,4 +1,4 @@
-"""Around every RPC of ours: its span, its caller, its metrics, and its error as a status."""
+"""Around every RPC of ours: its span, its caller, its metrics, its audit record, and its error as a status."""
 
 import logging
 import time
@@ -11,18 +11,17 @@ from prometheus_client import Histogram
 
 from codesearch.errors import ANSWERED_KEY, CodesearchError
 from codesearch.telemetry import continued_span
-from codesearch_agent.access import Access, current_caller
+from codesearch_agent.access import current_caller
+from codesearch_agent.access.gate import Gate
 
 log = logging.getLogger(__name__)
 
 _RPC_SECONDS = Histogram("codesearch_rpc_seconds", "Time to answer an RPC.", ["method", "code"])
-# Its signature stands in for a caller.
-_NEEDS_NO_CALLER = frozenset({"/codesearch.v1.RepositoryService/ReceiveWebhook"})
 
 
 class Interceptor(grpc.aio.ServerInterceptor):
-    def __init__(self, access: Access) -> None:
-        self._access = access
+    def __init__(self, gate: Gate) -> None:
+        self._gate = gate
         self.in_flight = 0
 
     async def intercept_service(
@@ -33,14 +32,16 @@ class Interceptor(grpc.aio.ServerInterceptor):
         if handler is None or not method.startswith("/codesearch."):
             return handler
         metadata = {key: value for key, value in details.invocation_metadata if isinstance(value, str)}
+        action, gate = method.rpartition("/")[2], self._gate
 
         async def answer(request: object, context: grpc.aio.ServicerContext[Any, Any]) -> Any:
-            started, status = time.perf_counter(), "CANCELLED"
+            started, status, response = time.perf_counter(), "CANCELLED", None
             with continued_span(method[1:], metadata, SpanKind.SERVER) as span:
                 self.in_flight += 1
                 try:
-                    if method not in _NEEDS_NO_CALLER:
-                        current_caller.set(await self._access.identify(metadata))
+                    if caller := await gate.identify(action, metadata):
+                        current_caller.set(caller)
+                        await gate.charge(action, caller)
                     response = await handler.unary_unary(request, context)
                     status = "OK"
                     return response
@@ -52,7 +53,10 @@ class Interceptor(grpc.aio.ServerInterceptor):
                 finally:
                     self.in_flight -= 1
                     span.set_attributes({"rpc.system.name": "grpc", "rpc.response.status_code": status})
-                    _RPC_SECONDS.labels(method.rpartition("/")[2], status).observe(time.perf_counter() - started)
+                    _RPC_SECONDS.labels(action, status).observe(time.perf_counter() - started)
+                    if gate.audit:
+                        caller = current_caller.get(None)
+                        await gate.audit.record(action, caller, context.peer(), status, request, response)
                 span.set_status(StatusCode.ERROR)
             # The message travels in a header, which has a size limit.
             return await context.abort(grpc.StatusCode[status], message[:700], ((ANSWERED_KEY, "1"),))

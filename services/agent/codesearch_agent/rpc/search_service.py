@@ -39,7 +39,10 @@ class SearchService(CodeSearchServiceServicer):
         return messages.GitUserReposResponse(content=content, **page.fields(len(found)))
 
     async def GitSearch(self, request: messages.GitSearchRequest, _: object) -> messages.GitSearchResponse:
-        return await self._search.run(request, current_caller.get())
+        caller = current_caller.get()
+        response = await self._search.run(request, caller)
+        response.indexing |= caller.is_syncing
+        return response
 
     async def GitFile(self, request: messages.GitFileRequest, _: object) -> messages.GitFileResponse:
         return await asyncio.to_thread(read_file, self._library.shelf, self._hosts, current_caller.get(), request)

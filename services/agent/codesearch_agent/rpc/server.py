@@ -9,16 +9,17 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from codesearch.errors import FailedPreconditionError
+from codesearch.grpc_tls import server_credentials
 from codesearch.limits import MAX_GRPC_BYTES
 from codesearch.settings import Settings
 from codesearch.tasks import background
-from codesearch.v1 import repositories_pb2, search_pb2
-from codesearch_agent.access import Access
+from codesearch.v1 import access_pb2, repositories_pb2, search_pb2
+from codesearch_agent.access.gate import Gate
 from codesearch_agent.rpc.interceptor import Interceptor
 
 _SERVICES = [
     service.full_name
-    for module in (search_pb2, repositories_pb2)
+    for module in (search_pb2, repositories_pb2, access_pb2)
     for service in module.DESCRIPTOR.services_by_name.values()
 ]
 _OPTIONS = (
@@ -34,18 +35,19 @@ _GRACE_SECONDS = 10
 
 
 class Server:
-    def __init__(self, settings: Settings, access: Access) -> None:
-        self._interceptor = Interceptor(access)
+    def __init__(self, settings: Settings, gate: Gate) -> None:
+        self._interceptor = Interceptor(gate)
         self.grpc = grpc.aio.server(interceptors=[self._interceptor], options=_OPTIONS)
         self._health = health.aio.HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self.grpc)
         reflection.enable_server_reflection([*_SERVICES, health.SERVICE_NAME, reflection.SERVICE_NAME], self.grpc)
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
+        address, tls = f"{host}:{settings.grpc_port}", server_credentials(settings)
         try:
-            self.port = self.grpc.add_insecure_port(f"{host}:{settings.grpc_port}")
+            self.port = self.grpc.add_secure_port(address, tls) if tls else self.grpc.add_insecure_port(address)
         except RuntimeError:
             raise FailedPreconditionError(
-                f"Cannot listen for gRPC on {host}:{settings.grpc_port}: is the port in use? Choose another"
+                f"Cannot listen for gRPC on {address}: is the port in use? Choose another"
             ) from None
 
     @asynccontextmanager

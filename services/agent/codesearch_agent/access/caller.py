@@ -1,4 +1,4 @@
-"""Who is calling, and what they may do."""
+"""All that the rest of the agent knows of access control."""
 
 from collections.abc import Mapping
 from contextvars import ContextVar
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from codesearch.errors import PermissionDeniedError
 from codesearch.repo_urls import RepoLocation
-from codesearch.storage.v1.storage_pb2 import Repository
+from codesearch.storage.v1.storage_pb2 import Repository, Token
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,6 +14,8 @@ class Caller:
     name: str
     is_admin: bool
     readable: frozenset[str] | None  # repository ids; None is all of them
+    token: Token | None = None  # what they signed in with
+    is_syncing: bool = False  # a git host is still being asked, so `readable` may grow
 
     def may_read(self, repo_id: str) -> bool:
         return self.readable is None or repo_id in self.readable
@@ -43,3 +45,6 @@ class Access:
     async def may_read_on_host(self, caller: Caller, location: RepoLocation, visibility: str) -> bool:
         """For a repository that may be outside the index."""
         return caller.is_admin or visibility == "public"
+
+    async def aclose(self) -> None:
+        pass

@@ -1,0 +1,109 @@
+"""Sign-in through an OpenID Connect provider: the code flow, with PKCE and a nonce."""
+
+import logging
+import ssl
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import httpx2
+from authlib.common.errors import AuthlibBaseError
+from authlib.integrations.starlette_client import OAuth
+
+from codesearch.errors import FailedPreconditionError, InvalidArgumentError, UnauthenticatedError, UnavailableError
+from codesearch.settings import Settings
+from codesearch.storage.v1.storage_pb2 import User
+from codesearch.v1.access_pb2 import BeginSignInResponse, FinishSignInRequest
+from codesearch_agent.access.users import checked_user
+
+_TIMEOUT_SECONDS = 8
+
+
+class Provider:
+    def __init__(self, settings: Settings) -> None:
+        if not (settings.oidc_client_id and settings.oidc_client_secret and settings.public_url):
+            raise InvalidArgumentError(
+                "CODESEARCH_OIDC_ISSUER needs CODESEARCH_OIDC_CLIENT_ID, CODESEARCH_OIDC_CLIENT_SECRET "
+                "and CODESEARCH_PUBLIC_URL"
+            )
+        try:
+            trust = ssl.create_default_context(cafile=settings.oidc_ca_file)
+        except OSError as error:
+            raise InvalidArgumentError(f"CODESEARCH_OIDC_CA_FILE cannot be used: {error.strerror}") from None
+        # At debug level it logs the PKCE verifier.
+        logging.getLogger("authlib").setLevel(logging.WARNING)
+        self._settings = settings
+        self._redirect_uri = f"{settings.public_url}/auth/callback"
+        self._client: Any = OAuth().register(
+            "provider",
+            client_id=settings.oidc_client_id,
+            client_secret=settings.oidc_client_secret.get_secret_value().strip(),
+            server_metadata_url=f"{settings.oidc_issuer}/.well-known/openid-configuration",
+            client_kwargs={
+                "scope": " ".join(dict.fromkeys(["openid", *settings.oidc_scopes.split()])),
+                "code_challenge_method": "S256",
+                "verify": trust,
+                "timeout": _TIMEOUT_SECONDS,
+            },
+        )
+
+    async def begin(self) -> BeginSignInResponse:
+        with _explained():
+            await self._metadata()
+            start = await self._client.create_authorization_url(self._redirect_uri)
+        return BeginSignInResponse(
+            url=start["url"], state=start["state"], nonce=start["nonce"], code_verifier=start["code_verifier"]
+        )
+
+    async def finish(self, request: FinishSignInRequest) -> User:
+        # The library skips the check of a nonce that is empty.
+        if not (request.code and request.nonce and request.code_verifier):
+            raise UnauthenticatedError("The sign-in is incomplete: start it again")
+        with _explained():
+            metadata = await self._metadata()
+            token = await self._client.fetch_access_token(
+                self._redirect_uri, code=request.code, code_verifier=request.code_verifier
+            )
+            claims = token["userinfo"] = await self._client.parse_id_token(token, request.nonce)
+            if claims is None:
+                raise UnauthenticatedError("The sign-in provider sent no ID token")
+            wanted = {self._settings.oidc_user_claim, self._settings.oidc_groups_claim}
+            if not wanted <= claims.keys() and "userinfo_endpoint" in metadata:
+                claims = {**await self._client.userinfo(token=token), **claims}
+        return self._user(claims)
+
+    async def _metadata(self) -> Mapping[str, Any]:
+        metadata: dict[str, Any] = await self._client.load_server_metadata()
+        if (issuer := str(metadata.get("issuer")).rstrip("/")) != self._settings.oidc_issuer:
+            metadata.clear()
+            raise FailedPreconditionError(f"The sign-in provider calls itself {issuer}: check CODESEARCH_OIDC_ISSUER")
+        return metadata
+
+    def _user(self, claims: Mapping[str, Any]) -> User:
+        claim = self._settings.oidc_user_claim
+        name, groups = claims.get(claim), claims.get(self._settings.oidc_groups_claim)
+        if not isinstance(name, str):
+            raise UnauthenticatedError(f"The sign-in provider sent no claim {claim}: check CODESEARCH_OIDC_USER_CLAIM")
+        if claim == "email" and claims.get("email_verified") not in (True, "true"):
+            raise UnauthenticatedError("The sign-in provider has not verified this email address")
+        return User(
+            name=checked_user(name),
+            subject=f"{claims['iss']} {claims['sub']}",
+            groups=[group for group in (groups if isinstance(groups, list) else [groups]) if isinstance(group, str)],
+        )
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except AuthlibBaseError as error:
+        # The description is left out: some providers quote the code in it.
+        raise UnauthenticatedError(f"The sign-in was refused ({error.error}): start it again") from None
+    except httpx2.HTTPStatusError as error:
+        raise UnavailableError(f"The sign-in provider answered {error.response.status_code}") from None
+    except httpx2.HTTPError as error:
+        cause = str(error) if isinstance(error, httpx2.ConnectError) else type(error).__name__
+        raise UnavailableError(f"The sign-in provider is out of reach: {cause}") from None
+    except ValueError:
+        raise UnavailableError("The sign-in provider's reply is not OpenID Connect") from None

@@ -1,0 +1,111 @@
+"""Access with sign-in: a credential names a user, and rules and git hosts say what that user may read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from cachetools import LRUCache
+
+from codesearch.config_file import AccessConfig
+from codesearch.errors import UnauthenticatedError
+from codesearch.hosts import Host, Hosts
+from codesearch.repo_urls import RepoLocation, parse_repo_url
+from codesearch.settings import Settings
+from codesearch.storage.v1.storage_pb2 import Repository
+from codesearch.stores.catalogue import Catalogue
+from codesearch_agent.access.caller import Access, Caller
+from codesearch_agent.access.host_permissions import HostPermissions, Synced
+from codesearch_agent.access.rules import Rules, Standing
+from codesearch_agent.access.tokens import Tokens
+from codesearch_agent.access.users import Users
+
+_REMEMBERED_USERS = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class _Directory:
+    """The catalogue's repositories, and all that is worked out from them. It lasts until one comes or goes."""
+
+    urls: Mapping[str, str]
+    locations: Mapping[str, RepoLocation]
+    synced: Synced
+    covered: LRUCache[Standing, frozenset[str]]
+    unions: LRUCache[tuple[frozenset[str], frozenset[str]], frozenset[str]]
+
+
+class SignedInAccess(Access):
+    """Reads only the catalogue's local copy, so that searches go on while NATS is away."""
+
+    def __init__(
+        self, settings: Settings, config: AccessConfig, catalogue: Catalogue, hosts: Hosts, tokens: Tokens, users: Users
+    ) -> None:
+        self._catalogue = catalogue
+        self._hosts = hosts
+        self._tokens = tokens
+        self._users = users
+        self._rules = Rules(config)
+        self._permissions = HostPermissions(settings.permission_seconds)
+        self._standings: LRUCache[tuple[str, int], Standing] = LRUCache(_REMEMBERED_USERS)
+        self._version = -1
+        self._latest = self._list({}, {})
+
+    async def identify(self, metadata: Mapping[str, str]) -> Caller:
+        scheme, _, secret = metadata.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer":
+            raise UnauthenticatedError("Sign in, or send an API token as `Authorization: Bearer TOKEN`")
+        token = await self._tokens.verify(secret.strip())
+        standing, directory = self._standing(token.user), self._directory
+        if standing.is_admin:
+            return Caller(token.user, True, None, token)
+        granted, is_complete = await self._permissions.granted(token.user, directory.synced)
+        parts = _covered(directory, standing), granted
+        if (readable := directory.unions.get(parts)) is None:
+            readable = directory.unions[parts] = parts[0] | granted
+        return Caller(token.user, False, readable, token, not is_complete)
+
+    def is_open(self, repository: Repository) -> bool:
+        # Searches call this from their threads, so it leaves the caches alone.
+        location = self._latest.locations.get(repository.id) or parse_repo_url(repository.url)
+        is_public_there = self.is_public(repository) and self._syncing_host(location) is not None
+        return is_public_there or self._rules.everyone.covers(location)
+
+    async def may_read_on_host(self, caller: Caller, location: RepoLocation, visibility: str) -> bool:
+        if await super().may_read_on_host(caller, location, visibility) or self._standing(caller.name).covers(location):
+            return True
+        host = self._syncing_host(location)
+        return host is not None and await host.may_read(caller.name, location)
+
+    async def aclose(self) -> None:
+        await self._permissions.aclose()
+
+    def _standing(self, user: str) -> Standing:
+        key = user, self._catalogue.users.version
+        if (standing := self._standings.get(key)) is None:
+            standing = self._standings[key] = self._rules.standing(user, self._users.groups_of(user))
+        return standing
+
+    @property
+    def _directory(self) -> _Directory:
+        table = self._catalogue.repositories
+        if table.version != self._version:
+            urls = {key: record.url for key, record in table.known.items()}
+            if urls != self._latest.urls:
+                known = self._latest
+                self._latest = self._list(urls, {known.urls[key]: place for key, place in known.locations.items()})
+            self._version = table.version
+        return self._latest
+
+    def _list(self, urls: Mapping[str, str], parsed: Mapping[str, RepoLocation]) -> _Directory:
+        locations = {key: parsed.get(url) or parse_repo_url(url) for key, url in urls.items()}
+        synced = {key: (host, place) for key, place in locations.items() if (host := self._syncing_host(place))}
+        return _Directory(urls, locations, synced, LRUCache(_REMEMBERED_USERS), LRUCache(_REMEMBERED_USERS))
+
+    def _syncing_host(self, location: RepoLocation) -> Host | None:
+        host = self._hosts.for_location(location)
+        return host if host and host.config.sync_permissions else None
+
+
+def _covered(directory: _Directory, standing: Standing) -> frozenset[str]:
+    if (ids := directory.covered.get(standing)) is None:
+        places = directory.locations.items()
+        ids = directory.covered[standing] = frozenset(key for key, place in places if standing.covers(place))
+    return ids
