@@ -80,7 +80,8 @@ def search(
     gateway = connect(url)
     ids = [one["id"] for one in named_repositories(gateway, repo)] if repo else []
     is_for_reading = (sys.stdout.isatty() or colour is Colour.ALWAYS) and not (as_json or files_only)
-    is_exact = bool(parse_query(query).patterns)
+    parsed = parse_query(query)
+    is_exact = bool(parsed.patterns) or not (parsed.text or any(one.field == "sym" for one in parsed.filters))
     # As with grep, whatever reads an exact search's lines can count on having them all.
     every_page |= is_exact and not (is_for_reading or as_json or limit or page)
     size = MAX_PAGE_SIZE if every_page or (is_exact and not as_json) else DEFAULT_PAGE_SIZE
@@ -100,6 +101,8 @@ def search(
         write_json(last | {"content": hits} | (_as_one_page(len(hits)) if every_page else {}))
     for text in notices(last):
         notice(text)
+    if lang and not last["total"]:
+        notice(f"The languages indexed are: {', '.join(gateway.command('git_lang_list')) or 'none'}")
     if advice := _advice(gateway, last, len(hits), is_for_reading):
         notice(advice)
     raise typer.Exit(0 if hits else 1)

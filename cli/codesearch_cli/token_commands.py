@@ -2,6 +2,7 @@
 
 import time
 from typing import Annotated, Any
+from urllib.parse import urlencode
 
 import typer
 
@@ -17,7 +18,7 @@ _ROUTE = "/api/v1/tokens"
 @app.command()
 def create(
     name: Annotated[str, typer.Argument(help="What it is for, such as laptop.")],
-    user: Annotated[str, typer.Option(help="Whose it is (default: yours). For administrators.")] = "",
+    user: Annotated[str, typer.Option(metavar="NAME", help="Whose it is (default: yours). For administrators.")] = "",
     as_json: AsJson = False,
     url: Url = DEFAULT_URL,
 ) -> None:
@@ -31,14 +32,18 @@ def create(
 
 
 @app.command("list")
-def list_(as_json: AsJson = False, url: Url = DEFAULT_URL) -> None:
+def list_(
+    user: Annotated[str, typer.Option(metavar="NAME", help="Only this user's. For administrators.")] = "",
+    as_json: AsJson = False,
+    url: Url = DEFAULT_URL,
+) -> None:
     """List your tokens, or everyone's if you are an administrator."""
-    tokens = _tokens(url)
+    tokens = _tokens(url, user)
     if as_json:
         write_json(tokens)
         return
-    rows = [(one["id"], one["name"], one["user"], _day(one["createTime"])) for one in tokens]
-    write_table(("ID", "NAME", "USER", "CREATED"), rows)
+    rows = [(one["id"], one["name"], one["user"], _day(one["createTime"]), _day(one["expireTime"])) for one in tokens]
+    write_table(("ID", "NAME", "USER", "CREATED", "EXPIRES"), rows)
 
 
 @app.command()
@@ -59,8 +64,10 @@ def revoke(
     write(printable(f"{found[0]['name']} of {found[0]['user']}: revoked"))
 
 
-def _tokens(url: str) -> Any:
-    return connect(url).request("GET", _ROUTE)
+def _tokens(url: str, user: str = "") -> Any:
+    gateway = connect(url)
+    user = user or ("*" if gateway.request("GET", "/api/v1/me")["isAdmin"] else "")
+    return gateway.request("GET", f"{_ROUTE}?{urlencode({'user': user}, errors='replace')}")["content"]
 
 
 def _day(epoch_milliseconds: float) -> str:

@@ -99,6 +99,11 @@ def test_filters(run, repo, filters, files):
     assert run("search", "-l", '"return "', *filters, cwd=repo.path).stdout.split() == files
 
 
+def test_filters_alone_list_every_file_in_a_pipe(run, embedded_stack):
+    total = embedded_stack.search("repo:shop")["total"]
+    assert len(run("search", "-l", "repo:shop").stdout.splitlines()) == total > 10
+
+
 def test_code_from_standard_input_may_have_a_bom_and_crlf(run):
     code = "for (Item one : cart.items()) total += one.price();\nreturn total - cart.discount();\n"
     clean = run("search", "--json", stdin=code.encode()).stdout
@@ -109,6 +114,7 @@ def test_code_from_standard_input_may_have_a_bom_and_crlf(run):
 def test_no_hit_exits_with_1(run):
     done = run("search", "-F", "return", "--branch", "nowhere", code=1)
     assert (done.stdout, done.stderr) == ("", "")
+    assert "Java" in run("search", "return", "--lang", "jaav", code=1).stderr
     assert "the last page is 3" in run("search", '"row marker"', "--page", 9, code=1).stderr
 
 
