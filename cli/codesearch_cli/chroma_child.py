@@ -6,18 +6,25 @@ the GIL for as long as it runs, so a small guard process watches the parent's pi
 
 import os
 import select
+import shutil
+import signal
 import socket
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from codesearch.folder_lock import locked
+from codesearch.folder_lock import LOCK_FILE, locked
+from codesearch.lifeline import kill_when_cut, lifeline
 
 _SERVER = "import sys, chromadb_rust_bindings as chroma; chroma.cli(['chroma', 'run', *sys.argv[1:]])"
 # The server inherits the guard's lock, which thus lasts for as long as either does.
 _LOCK_WAIT_SECONDS = 10
+_LOG = "server.log"
+_START_SECONDS = 30
+_STARTS_BEFORE_WIPE = 3
 
 
 @contextmanager
@@ -32,20 +39,44 @@ def chroma_server(folder: Path) -> Iterator[str]:
 
 
 def _guard(folder: Path, port: str) -> None:
+    with locked(folder, "Chroma server", _LOCK_WAIT_SECONDS) as lock:
+        failed_starts = 0
+        while True:
+            started = time.monotonic()
+            if (exit_code := _run_server(folder, port, lock)) is None:
+                return
+            has_failed_to_start = exit_code != -signal.SIGKILL and time.monotonic() - started < _START_SECONDS
+            failed_starts = failed_starts + 1 if has_failed_to_start else 0
+            if failed_starts == _STARTS_BEFORE_WIPE:
+                _wipe(folder)
+
+
+def _run_server(folder: Path, port: str, lock: int) -> int | None:
+    """Returns the server's exit code, or None once the parent has ended."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("CHROMA_", "OTEL_"))}
     command = [sys.executable, "-P", "-c", _SERVER, "--path", str(folder), "--host", "127.0.0.1", "--port", port]
-    with locked(folder, "Chroma server", _LOCK_WAIT_SECONDS) as lock:
-        while True:
-            with (folder / "server.log").open("wb") as log:
-                server = subprocess.Popen(
-                    command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment, pass_fds=[lock]
-                )
-            while server.poll() is None:
-                if select.select([sys.stdin], [], [], 1)[0]:
-                    # Chroma logs each write before it answers, and the vector packs are the record anyway.
-                    server.kill()
-                    server.wait()
-                    return
+    with (folder / _LOG).open("wb") as log, lifeline() as line:
+        server = subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment, pass_fds=[lock, line]
+        )
+        kill_when_cut(line, server.pid)
+        while not select.select([sys.stdin], [], [], 1)[0]:
+            if server.poll() is not None:
+                return server.returncode
+        # Chroma logs each write before it answers, and the vector packs are the record anyway.
+        server.kill()
+        server.wait()
+    return None
+
+
+def _wipe(folder: Path) -> None:
+    """The indexer fills it again from the vector packs."""
+    print(f"Chroma does not start, so its data in {folder} is rebuilt", file=sys.stderr)
+    for path in folder.iterdir():
+        if path.is_dir():
+            shutil.rmtree(path)
+        elif path.name not in (LOCK_FILE, _LOG):
+            path.unlink()
 
 
 if __name__ == "__main__":

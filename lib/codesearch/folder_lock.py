@@ -8,13 +8,15 @@ from pathlib import Path
 
 from codesearch.errors import FailedPreconditionError
 
+LOCK_FILE = "lock"
+
 
 @contextmanager
 def locked(folder: Path, holder: str, wait_seconds: float = 0) -> Iterator[int]:
     """Yields the lock's file descriptor. A child that inherits it holds the lock too."""
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        file = (folder / "lock").open("a")
+        file = (folder / LOCK_FILE).open("a")
     except OSError as error:
         raise FailedPreconditionError(f"Cannot use {folder} as a data folder: {error.strerror}") from None
     give_up = time.monotonic() + wait_seconds

@@ -119,14 +119,17 @@ class Workers:
 def _serve(pipe: Connection, niceness: int) -> None:
     # Ctrl-C reaches the whole process group; the parent decides when workers end.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.nice(niceness)
     parent = multiprocessing.parent_process()
     assert parent
     # An idle worker sees its pipe close. A busy one may be in a parser that never returns.
     kill_when_cut(parent.sentinel, os.getpid())
     with suppress(EOFError, ConnectionError):
-        while parent.is_alive():
-            pipe.send(_attempt(pipe.recv()))
+        work = pipe.recv()
+        # Only now that the first call's modules are imported: on a busy machine that would take minutes.
+        os.nice(niceness)
+        while True:
+            pipe.send(_attempt(work))
+            work = pipe.recv()
 
 
 def _attempt(work: Callable[[], object]) -> tuple[object, Exception | None]:

@@ -10,7 +10,8 @@ from opentelemetry.trace import SpanKind
 
 from codesearch.blob_format import Ids, Vectors, decode_blob, read_ids
 from codesearch.chroma import Chroma, MissingCollectionError
-from codesearch.errors import UnavailableError
+from codesearch.errors import CodesearchError
+from codesearch.repo_urls import redact
 from codesearch.settings import Settings
 from codesearch.storage.v1.storage_pb2 import ActiveEncoder, Manifest, Pack, Repository, VectorSet
 from codesearch.stores import Stores
@@ -60,13 +61,18 @@ class Embedder:
         try:
             if not self._encoder_id:
                 await self._load_encoder()
-            repository = self._next_repository()
+            if self._encoder_id != self._catalogue.active_encoder.id:
+                return False
+            waiting = self._waiting()
+            repository = next(filter(self._is_free, waiting), None)
             if repository is None:
+                if not waiting:
+                    await self._report("")
                 return False
             await self._leases.run(_lease(repository), lambda: self._take_turn(repository))
-        except UnavailableError as error:
+        except Exception as error:
             metrics.EMBEDDING_FAILURES.inc()
-            await self._report(str(error))
+            await self._report(redact(str(error) if isinstance(error, CodesearchError | OSError) else repr(error)))
             if not self._encoder_id:
                 await asyncio.sleep(self._settings.retry_seconds)
             raise
@@ -84,9 +90,7 @@ class Embedder:
                 ACTIVE, lambda active: ActiveEncoder(id=active.id if active else "", error=error)
             )
 
-    def _next_repository(self) -> Repository | None:
-        if self._encoder_id != self._catalogue.active_encoder.id:
-            return None
+    def _waiting(self) -> list[Repository]:
         space = self._catalogue.vector_spaces.known.get(self._encoder_id)
         waiting = []
         for repository in self._catalogue.repositories.known.values():
@@ -99,10 +103,10 @@ class Embedder:
         metrics.MISSING_VECTORS.set(sum(missing for missing, _ in waiting))
         now = time.monotonic()
         self._resting_until = {key: until for key, until in self._resting_until.items() if until > now}
-        for _, repository in sorted(waiting, key=lambda pair: pair[0]):
-            if repository.id not in self._resting_until and not self._leases.is_held_elsewhere(_lease(repository)):
-                return repository
-        return None
+        return [repository for _, repository in sorted(waiting, key=lambda pair: pair[0])]
+
+    def _is_free(self, repository: Repository) -> bool:
+        return repository.id not in self._resting_until and not self._leases.is_held_elsewhere(_lease(repository))
 
     async def _take_turn(self, repository: Repository) -> None:
         space = await self._catalogue.vector_spaces.get(self._encoder_id)
@@ -127,11 +131,6 @@ class Embedder:
         before = await self._catalogue.vector_sets.get(key)
         vectors = deepcopy(before) if before else VectorSet()
         present = await self._packs.ids(vectors)
-        if vectors.collection != collection:
-            for pack in vectors.packs:
-                await self._chroma.add(collection, *await self._packs.read(pack.name))
-            vectors.collection = collection
-
         try:
             manifest = decode_blob(Manifest, await self._stores.blobs.get(repository.snapshot.manifest))
             wanted = np.unique(read_ids(b"".join(entry.vector_ids for entry in manifest.files)))
@@ -140,12 +139,20 @@ class Embedder:
         except MissingBlobError:
             await request_rebuild(self._stores, repository)
             raise
+        if vectors.collection != collection:
+            # With dead vectors in it from the start, the new collection might be replaced again, for ever.
+            await self._packs.drop_dead(repository.incarnation, vectors, wanted, allowed_share=0)
+            for pack in vectors.packs:
+                await self._chroma.add(collection, *await self._packs.read(pack.name))
+            vectors.collection = collection
         if texts:
             await self._packs.append(repository.incarnation, vectors, *await self._embed(collection, texts), wanted)
         vectors.done = len(wanted) - len(missing) + len(texts)
         if vectors.done == len(wanted):
             await self._packs.drop_dead(repository.incarnation, vectors, wanted)
             vectors.ready_for = repository.snapshot.manifest
+        elif vectors.ready_for == repository.snapshot.manifest:
+            vectors.ready_for = ""
         await self._catalogue.vector_sets.update(key, lambda current: vectors if current == before else current)
 
     async def _next_texts(self, manifest: Manifest, missing: set[int]) -> dict[int, str]:

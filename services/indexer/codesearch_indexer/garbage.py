@@ -39,7 +39,7 @@ class GarbageCollector:
         await self._drop_unused_blobs(names - used.keys(), repositories)
         for name in (wanted_before.keys() & used.keys()) - names:
             await self._repair(name, used[name])
-        await self._drop_unused_records(repositories)
+        await self._drop_unused_records()
         self._manifests.forget_removed()
 
     async def _references(self) -> dict[str, Repository]:
@@ -77,8 +77,11 @@ class GarbageCollector:
         if not keys:
             await request_rebuild(self._stores, owner)
 
-    async def _drop_unused_records(self, repositories: dict[str, Repository]) -> None:
+    async def _drop_unused_records(self) -> None:
         catalogue = self._catalogue
+        # Taken together: a record that appears later may belong to a repository that does too.
+        repositories = {one.incarnation: one for one in catalogue.repositories.known.values()}
+        set_keys, progress_keys = list(catalogue.vector_sets.known), list(catalogue.progress.known)
         active = catalogue.active_encoder.id
         # The vectors of an earlier encoder stay until the new ones are complete, so going back is free until then.
         is_complete = bool(active) and all(
@@ -86,12 +89,12 @@ class GarbageCollector:
             == repository.snapshot.manifest
             for incarnation, repository in repositories.items()
         )
-        for key in list(catalogue.vector_sets.known):
+        for key in set_keys:
             encoder_id, _, incarnation = key.rpartition(".")
-            if self._is_removed(incarnation) or (is_complete and encoder_id != active):
+            if incarnation not in repositories or (is_complete and encoder_id != active):
                 await catalogue.vector_sets.put(key, None)
-        for incarnation in list(catalogue.progress.known):
-            if self._is_removed(incarnation):
+        for incarnation in progress_keys:
+            if incarnation not in repositories:
                 await catalogue.progress.put(incarnation, None)
         for key in [key for key, lease in catalogue.leases.known.items() if lease.expiry_time < time.time()]:
             await catalogue.leases.update(key, lambda one: one if one and one.expiry_time > time.time() else None)
@@ -99,9 +102,6 @@ class GarbageCollector:
             if is_complete and encoder_id != active:
                 await self._chroma.delete(space.collection)
                 await catalogue.vector_spaces.put(encoder_id, None)
-
-    def _is_removed(self, incarnation: str) -> bool:
-        return all(one.incarnation != incarnation for one in self._catalogue.repositories.known.values())
 
 
 async def drop_unused_mirrors(settings: Settings, stores: Stores) -> None:

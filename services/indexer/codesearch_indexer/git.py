@@ -91,23 +91,29 @@ async def _communicate(settings: Settings, process: asyncio.subprocess.Process, 
 
 def read_objects(git_dir: Path, object_ids: Sequence[str]) -> list[bytes]:
     """The objects' contents, in order. Blocks."""
-    result = subprocess.run(
-        ["git", "--git-dir", git_dir, "cat-file", "--batch"],
-        input="".join(f"{object_id}\n" for object_id in object_ids).encode(),
-        capture_output=True,
-        env=_environment({}),
-        start_new_session=True,
-        check=False,
-    )
-    if result.returncode:
-        raise _failure(result.stderr, result.returncode)
+    with (
+        lifeline() as line,
+        subprocess.Popen(
+            ["git", "--git-dir", git_dir, "cat-file", "--batch"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=_environment({}),
+            start_new_session=True,
+            pass_fds=[line],
+        ) as process,
+    ):
+        kill_when_cut(line, -process.pid)
+        output, errors = process.communicate("".join(f"{object_id}\n" for object_id in object_ids).encode())
+    if process.returncode:
+        raise _failure(errors, process.returncode)
     contents, position = [], 0
     for object_id in object_ids:
-        start = result.stdout.index(b"\n", position) + 1
-        size = result.stdout[position:start].split()[-1]
+        start = output.index(b"\n", position) + 1
+        size = output[position:start].split()[-1]
         if not size.isdigit():
             raise GitError(f"git: the mirror has lost object {object_id}")
-        contents.append(result.stdout[start : start + int(size)])
+        contents.append(output[start : start + int(size)])
         position = start + int(size) + 1
     return contents
 

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from codesearch.blob_format import decode_blob
@@ -19,7 +19,7 @@ from codesearch_indexer import metrics
 from codesearch_indexer.git import GitError, GitTimeoutError
 from codesearch_indexer.listing import Listing
 from codesearch_indexer.mirror import Mirror
-from codesearch_indexer.remote import Remote, is_served
+from codesearch_indexer.remote import Head, Remote, is_served
 from codesearch_indexer.snapshots import SnapshotBuilder, recipe
 from codesearch_indexer.uploads import list_uploads
 
@@ -61,7 +61,8 @@ class Job:
                 repository.trace.clear()
                 repository.trace.update(trace_headers())
 
-        await self._finish(succeed)
+        if not await self._finish(succeed):
+            return
         metrics.JOBS.labels("indexed" if snapshot else "unchanged").inc()
         if snapshot:
             log.info("Indexed %s: %d files", self._start.name, snapshot.file_count)
@@ -80,18 +81,22 @@ class Job:
             return None
         had_mirror = self._mirror.path.exists()
         try:
-            reusable = await self._served_manifest() if self._has_same_recipe else Manifest()
-            return await self._build(await self._mirror.fetch(remote, heads), reusable)
-        except MissingBlobError as error:
-            log.warning("Indexing %s from scratch, because stored data is lost: %s", self._start.name, error)
-            return await self._build(await self._mirror.fetch(remote, heads), Manifest())
+            return await self._from_remote(remote, heads)
         except GitError as error:
             if not had_mirror or isinstance(error, GitTimeoutError):
                 raise
             # The remote has just answered, so the mirror is the likelier culprit.
             log.warning("Cloning %s again: %s", self._start.name, error)
             await self._mirror.wipe()
-            return await self._make_snapshot()
+            return await self._from_remote(remote, await remote.heads())
+
+    async def _from_remote(self, remote: Remote, heads: Sequence[Head]) -> SnapshotSummary:
+        try:
+            reusable = await self._served_manifest() if self._has_same_recipe else Manifest()
+            return await self._build(await self._mirror.fetch(remote, heads), reusable)
+        except MissingBlobError as error:
+            log.warning("Indexing %s from scratch, because stored data is lost: %s", self._start.name, error)
+            return await self._build(await self._mirror.fetch(remote, heads), Manifest())
 
     async def _from_uploads(self) -> SnapshotSummary | None:
         if self._has_same_recipe and not self._start.uploads:
@@ -131,14 +136,20 @@ class Job:
 
         await self._finish(back_off)
 
-    async def _finish(self, edit: Callable[[Repository], None]) -> None:
+    async def _finish(self, edit: Callable[[Repository], None]) -> bool:
         """The only commit point. It fences a stalled job, and one whose repository was removed."""
         expected = (self._start.incarnation, self._start.generation)
+        counts = False
 
         def finish(repository: Repository | None) -> Repository | None:
-            if repository and (repository.incarnation, repository.generation) == expected:
+            nonlocal counts
+            counts = repository is not None and (repository.incarnation, repository.generation) == expected
+            if repository and counts:
                 repository.generation += 1
                 edit(repository)
             return repository
 
         await self._stores.catalogue.repositories.update(self._start.id, finish)
+        if not counts:
+            log.info("Dropped the work on %s, which has moved on meanwhile", self._start.name)
+        return counts

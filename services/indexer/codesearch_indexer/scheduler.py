@@ -3,12 +3,15 @@
 import asyncio
 import logging
 import time
+from collections import Counter
 from dataclasses import dataclass
+from functools import lru_cache
 
 from opentelemetry.trace import SpanKind
 
 from codesearch.errors import UnavailableError
 from codesearch.hosts import Hosts
+from codesearch.repo_urls import parse_repo_url
 from codesearch.settings import Settings
 from codesearch.storage.v1.storage_pb2 import Repository
 from codesearch.stores import Stores
@@ -23,7 +26,8 @@ from codesearch_indexer.leases import Leases
 
 log = logging.getLogger(__name__)
 
-# Workers bound the CPU. More jobs than workers keep a slow remote from holding up the rest.
+# Workers bound the CPU. More jobs than workers, and as many again for each host, keep slow remotes from holding up
+# the rest.
 _JOBS_PER_WORKER = 3
 
 
@@ -31,6 +35,10 @@ _JOBS_PER_WORKER = 3
 class _Running:
     task: asyncio.Task[None]
     next_event: Event | None = None
+    incarnation: str = ""  # empty until the job has begun
+
+    def is_orphan(self, repository: Repository | None) -> bool:
+        return repository is None or self.incarnation not in ("", repository.incarnation)
 
 
 class Scheduler:
@@ -44,6 +52,7 @@ class Scheduler:
         self._capacity = _JOBS_PER_WORKER * settings.cores
         self._running: dict[str, _Running] = {}
         self._job_ended = asyncio.Event()
+        self._is_stopping = False
         # What was pending before the start has no event coming.
         started = time.monotonic() - settings.sweep_seconds
         self._behind_since = {one.id: started for one in self._repositories.known.values() if is_pending(one)}
@@ -58,6 +67,7 @@ class Scheduler:
             ):
                 await repeat("The sweep", self._sweep, self._settings.sweep_seconds / 2, self._job_ended)
         finally:
+            self._is_stopping = True
             await cancel(*(running.task for running in self._running.values()))
             self._workers.close()
 
@@ -76,18 +86,30 @@ class Scheduler:
         metrics.FAILED_REPOSITORIES.set(sum(bool(repository.error) for repository in behind))
         metrics.INDEX_AGE.set(now - min(self._behind_since.values(), default=now))
 
-        for repository in sorted(behind, key=lambda one: (one.failures, self._behind_since[one.id])):
+        busy = [one for one in behind if one.id in self._running]
+        jobs_by_host = Counter(_host(one.url) for one in busy)
+        retries = sum(bool(one.failures) for one in busy)
+        # A push goes before the thousand first loads of a new organisation.
+        behind.sort(key=lambda one: (one.failures, not one.snapshot.manifest, self._behind_since[one.id]))
+        for repository in behind:
             # Retries leave half of the room free, so that remotes which hang cannot take it all.
-            if len(self._running) >= (self._capacity // 2 if repository.failures else self._capacity):
+            if repository.failures and retries >= self._capacity // 2:
                 break
+            if jobs_by_host[_host(repository.url)] >= self._capacity:
+                continue
             had_time_for_event = now - self._behind_since[repository.id] >= self._settings.sweep_seconds
             is_free = repository.id not in self._running and not self._leases.is_held_elsewhere(_lease(repository.id))
             if is_free and _is_due(repository) and (had_time_for_event or repository.failures):
                 self._start(Event(repository.id, {}))
+                jobs_by_host[_host(repository.url)] += 1
+                retries += bool(repository.failures)
 
     async def _stop_orphans(self) -> None:
+        """End the jobs of removed repositories, also of those that were added again meanwhile."""
         for repo_id, running in list(self._running.items()):
-            if repo_id not in self._repositories.known and await self._repositories.get(repo_id) is None:
+            if running.is_orphan(self._repositories.known.get(repo_id)) and running.is_orphan(
+                await self._repositories.get(repo_id)
+            ):
                 running.task.cancel()
 
     def _start(self, event: Event) -> None:
@@ -97,7 +119,7 @@ class Scheduler:
 
         def end(_: asyncio.Task[None]) -> None:
             self._job_ended.set()
-            if next_event := self._running.pop(event.repo_id).next_event:
+            if (next_event := self._running.pop(event.repo_id).next_event) and not self._is_stopping:
                 self._start(next_event)
 
         task = asyncio.create_task(self._work(event))
@@ -108,6 +130,7 @@ class Scheduler:
         async def run_job() -> None:
             repository = await self._repositories.get(event.repo_id)
             if repository and _is_due(repository):
+                self._running[event.repo_id].incarnation = repository.incarnation
                 with continued_span("index repository", event.trace, SpanKind.CONSUMER) as span:
                     span.set_attribute("codesearch.repository.id", repository.id)
                     await Job(self._settings, self._stores, self._hosts, self._workers, repository).run()
@@ -119,16 +142,20 @@ class Scheduler:
                     break
                 running = self._running[event.repo_id]
                 event, running.next_event = running.next_event or Event(event.repo_id, {}), None
-        except asyncio.CancelledError:
-            self._running[event.repo_id].next_event = None
-            raise
-        except UnavailableError as error:
-            log.warning("A job could not finish, and will be started again: %s", error)
+        except Exception as error:
+            is_expected = isinstance(error, UnavailableError | OSError)
+            log.warning("A job could not finish, and will be started again: %s", error, exc_info=not is_expected)
             await asyncio.sleep(self._settings.sweep_seconds)
 
 
 def _is_due(repository: Repository) -> bool:
     return is_pending(repository) and repository.retry_time <= time.time()
+
+
+@lru_cache(maxsize=2**16)
+def _host(url: str) -> str:
+    location = parse_repo_url(url)
+    return "" if location.is_upload else location.host or "this machine"
 
 
 def _lease(repo_id: str) -> str:

@@ -49,12 +49,14 @@ class VectorPacks:
             ids, values = np.concatenate([older_ids, ids]), np.concatenate([older_values, values])
         vectors.packs.append(await self._write(incarnation, ids, values))
 
-    async def drop_dead(self, incarnation: str, vectors: VectorSet, live: Ids) -> None:
+    async def drop_dead(
+        self, incarnation: str, vectors: VectorSet, live: Ids, allowed_share: float = _MAX_DEAD_SHARE
+    ) -> None:
         """Rewrite the packs in which much is no longer used."""
         kept = []
         for pack in vectors.packs:
             live_count = np.isin(await self.ids(VectorSet(packs=[pack])), live).sum()
-            if live_count >= (1 - _MAX_DEAD_SHARE) * pack.size:
+            if live_count >= (1 - allowed_share) * pack.size:
                 kept.append(PackInfo(name=pack.name, size=pack.size))
             elif live_count:
                 kept.append(await self._write(incarnation, *await self._read_live(pack.name, live)))

@@ -2,10 +2,12 @@
 
 import logging
 import secrets
+from contextlib import suppress
 
 import numpy as np
 
 from codesearch.chroma import COLLECTION_PREFIX, Chroma, MissingCollectionError
+from codesearch.errors import UnavailableError
 from codesearch.storage.v1.storage_pb2 import VectorSpace
 from codesearch.stores.catalogue import Catalogue, vector_set_key
 from codesearch_indexer.manifests import Manifests
@@ -18,13 +20,17 @@ _MIN_DEAD_COUNT = 500
 
 async def replace_collection(catalogue: Catalogue, chroma: Chroma, encoder_id: str, old: str) -> str:
     """Switch to an empty collection, unless another indexer already has. Returns the one in use."""
+    # The old one goes first, so that a crash leaves no full collection that the catalogue has forgotten.
+    if old:
+        with suppress(UnavailableError):
+            await chroma.delete(old)
     new = VectorSpace(collection=COLLECTION_PREFIX + secrets.token_hex(8))
     await chroma.create(new.collection)
     space = await catalogue.vector_spaces.update(
         encoder_id, lambda current: new if (current or VectorSpace()).collection == old else current
     )
-    if unused := old if space == new else new.collection:
-        await chroma.delete(unused)
+    if space != new:
+        await chroma.delete(new.collection)
     return (space or new).collection
 
 

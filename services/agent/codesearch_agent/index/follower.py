@@ -78,6 +78,9 @@ class Follower:
 
     async def _step(self) -> bool:
         live = {repository.incarnation for repository in self._repositories.known.values()}
+        for key in self._retry_times.keys() - live:
+            del self._retry_times[key]
+            self.errors.pop(key, None)
         if removed := list(self.view.repositories.keys() - live):
             await self._change(removed, self._worker.run(writer.remove, self._folder, removed))
         due = [one for one in self._behind() if self._retry_times.get(one.incarnation, 0) <= time.monotonic()]
@@ -93,6 +96,7 @@ class Follower:
             with continued_span("serve snapshot", repository.trace, SpanKind.INTERNAL):
                 await self._change([repository.incarnation], self._apply(repository))
         except Exception as error:
+            self._retry_times[repository.incarnation] = time.monotonic() + _RETRY_SECONDS
             if isinstance(error, UnavailableError) and not isinstance(error, WorkerDiedError):
                 raise
             await self._record_failure(repository, error)
@@ -126,6 +130,5 @@ class Follower:
         if message != self.errors.get(repository.incarnation):
             log.warning("%s: %s", repository.name, message, exc_info=None if is_lost else error)
         self.errors[repository.incarnation] = message
-        self._retry_times[repository.incarnation] = time.monotonic() + _RETRY_SECONDS
         if is_lost:
             await request_rebuild(self._stores, repository)

@@ -3,7 +3,9 @@
 import asyncio
 import logging
 import threading
+from collections.abc import Callable
 from concurrent.futures import Future
+from typing import TypeVar
 
 from cachetools import LRUCache
 
@@ -15,8 +17,11 @@ from codesearch.telemetry import tracer
 
 log = logging.getLogger(__name__)
 
+Result = TypeVar("Result")
+
 _MAX_TOKENS = 96
 _ENCODE_SECONDS = 5
+_PROBE_SECONDS = 1
 
 
 class QueryEncoder:
@@ -25,6 +30,8 @@ class QueryEncoder:
         self._encoder: Encoder | None = None
         # Paging repeats a query, and must get the same vector even from an endpoint that is not deterministic.
         self._recent: LRUCache[str, Vectors] = LRUCache(1024)
+        self._slots = asyncio.Semaphore(settings.cores + 4)
+        self._has_failed = asyncio.Event()
         self.error = ""
         self.loaded = asyncio.Event()
 
@@ -34,9 +41,10 @@ class QueryEncoder:
         return self._encoder.id if self._encoder else ""
 
     async def load(self) -> None:
+        """Load the encoder. From then on, whenever it fails, find out when it works again."""
         while self._encoder is None:
             try:
-                self._encoder = await self._load_once()
+                self._encoder = await _in_thread(lambda: load_encoder(self._settings, threads=1))
             except UnavailableError as error:
                 if str(error) != self.error:
                     log.warning("Searching by keywords only: %s", error)
@@ -44,30 +52,47 @@ class QueryEncoder:
                 await asyncio.sleep(self._settings.retry_seconds)
         self.error = ""
         self.loaded.set()
+        while await self._has_failed.wait():
+            try:
+                await self._encode("probe")
+                self._has_failed.clear()
+            except UnavailableError:
+                await asyncio.sleep(_PROBE_SECONDS)
 
     async def encode(self, text: str) -> Vectors:
-        if self._encoder is None:
-            raise UnavailableError(self.error or "The encoder is still loading")
         if (vector := self._recent.get(text)) is None:
+            # Or every search would wait for an endpoint that is known to be down.
+            if self._has_failed.is_set():
+                raise UnavailableError("The encoder failed a moment ago")
             with tracer.start_as_current_span("encode query"):
-                try:
-                    async with asyncio.timeout(_ENCODE_SECONDS):
-                        vectors = await asyncio.to_thread(self._encoder.encode, [text], _MAX_TOKENS)
-                except TimeoutError:
-                    raise UnavailableError("The encoder did not answer in time") from None
-            vector = self._recent[text] = vectors[0]
+                vector = self._recent[text] = await self._encode(text)
         return vector
 
-    async def _load_once(self) -> Encoder:
-        """In a daemon thread: a download cannot be cancelled, and must not hold up Ctrl-C."""
-        result: Future[Encoder] = Future()
-        result.set_running_or_notify_cancel()
+    async def _encode(self, text: str) -> Vectors:
+        if (encoder := self._encoder) is None:
+            raise UnavailableError(self.error or "The encoder is still loading")
+        try:
+            async with asyncio.timeout(_ENCODE_SECONDS), self._slots:
+                vector: Vectors = (await _in_thread(lambda: encoder.encode([text], _MAX_TOKENS)))[0]
+                return vector
+        except (TimeoutError, UnavailableError) as error:
+            reason = str(error) or "The encoder did not answer in time"
+            if not self._has_failed.is_set():
+                log.warning("Searching by keywords only: %s", reason)
+            self._has_failed.set()
+            raise UnavailableError(reason) from None
 
-        def load() -> None:
-            try:
-                result.set_result(load_encoder(self._settings, threads=1))
-            except Exception as error:
-                result.set_exception(error if isinstance(error, UnavailableError) else UnavailableError(repr(error)))
 
-        threading.Thread(target=load, daemon=True).start()
-        return await asyncio.wrap_future(result)
+async def _in_thread(work: Callable[[], Result]) -> Result:
+    """A hung download or endpoint cannot be cancelled. It must hold up neither Ctrl-C nor keyword search's threads."""
+    result: Future[Result] = Future()
+    result.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            result.set_result(work())
+        except Exception as error:
+            result.set_exception(error if isinstance(error, UnavailableError) else UnavailableError(repr(error)))
+
+    threading.Thread(target=run, daemon=True).start()
+    return await asyncio.wrap_future(result)

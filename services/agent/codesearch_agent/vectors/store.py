@@ -3,6 +3,7 @@
 import asyncio
 import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -91,11 +92,12 @@ class VectorStore:
 
     def _unpack(self, blob: bytes) -> VectorPack:
         ids, values = decode_vectors(blob)
-        if len(ids) < _MAPPED_SIZE:
-            return VectorPack(ids, values)
-        with tempfile.TemporaryFile(dir=self._folder) as file:
-            values.tofile(file)
-            return VectorPack(ids, np.asarray(np.memmap(file, np.float32, "r", shape=values.shape)))
+        if len(ids) >= _MAPPED_SIZE:
+            # On a full disk they stay in memory.
+            with suppress(OSError), tempfile.TemporaryFile(dir=self._folder) as file:
+                values.tofile(file)
+                return VectorPack(ids, np.asarray(np.memmap(file, np.float32, "r", shape=values.shape)))
+        return VectorPack(ids, values)
 
 
 def _recheck(current: VectorSet | None, unreadable: VectorSet) -> VectorSet | None:
