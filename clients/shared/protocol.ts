@@ -89,6 +89,7 @@ export interface Token {
   id: string;
   name: string;
   createTime: number;
+  expireTime: number;
 }
 
 type Nothing = Record<string, never>;

@@ -26,8 +26,12 @@ def server(tmp_path_factory, embeddings):
 @pytest.fixture
 def page_as(server, new_page):
     def open_page(token, path="/"):
-        page = new_page(extra_http_headers={"Authorization": f"Bearer {token}"} if token else {})
+        page = new_page()
         page.goto(server.url + path)
+        page.get_by_role("button", name="Sign in").click()
+        page.get_by_label("API token").fill(token)
+        page.get_by_role("button", name="Sign in").click()
+        expect(page).to_have_url(server.url + path)
         return page
 
     return open_page
@@ -90,12 +94,11 @@ def test_a_token_is_shown_once_and_works_until_revoked(page_as, server):
     assert status() == 401
 
 
-def test_a_stranger_is_asked_to_sign_in_and_a_reader_cannot_manage(page_as, server):
-    page = page_as(None, "/?q=order")
-    with page.expect_request("**/auth/login?next=%2F%3Fq%3Dorder"):
-        page.get_by_role("button", name="Sign in").click()
-
+def test_a_reader_cannot_manage_and_can_sign_out(page_as, server):
     token = server.http.post("/api/v1/tokens", json={"name": "reading", "user": "reader"}).json()["token"]
     page = page_as(token, "/?view=repositories")
     expect(page.get_by_text("Only an administrator can add or remove repositories.")).to_be_visible()
     expect(page.get_by_role("button", name="Add")).to_have_count(0)
+    page.get_by_role("link", name="reader").click()
+    page.get_by_role("button", name="Sign out").click()
+    expect(page.get_by_role("alert")).to_contain_text("Sign in to search")

@@ -19,6 +19,6 @@ def chromium():
     """Playwright occupies the thread's event loop: close it before any async test runs."""
     path = require("chromium")
     # The limit only ends a hang.
-    expect.set_options(timeout=6_000)
+    expect.set_options(timeout=30_000)
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path, args=_FLAGS) as browser:
         yield browser

@@ -33,7 +33,7 @@ export function TokensView() {
       <div class="column">
         <div class="title">
           <h1>{t.tokens}</h1>
-          {identity?.authentication === "oidc" && (
+          {identity && identity.authentication !== "none" && (
             <button class="button" onClick={() => report(bridge.request("request_sign_out", {}))}>
               {t.signOut}
             </button>
@@ -67,7 +67,9 @@ export function TokensView() {
             <li key={token.id} class="row">
               <div class="heading">
                 <h2>{token.name}</h2>
-                <p class="muted">{formatTime(token.createTime, t.locale)}</p>
+                <p class="muted">
+                  {t.tokenLife(formatTime(token.createTime, t.locale), formatTime(token.expireTime, t.locale))}
+                </p>
               </div>
               <ConfirmButton
                 label={t.revoke}

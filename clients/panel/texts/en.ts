@@ -106,6 +106,7 @@ export const en = {
   createToken: "Create token",
   tokenShownOnce: "Copy this token now. It is not shown again.",
   copyToken: "Copy token",
+  tokenLife: (from: string, to: string) => `Created ${from}; expires ${to}`,
   noTokens: "You have no tokens.",
   revoke: "Revoke",
   confirmRevoke: "Revoke for good",

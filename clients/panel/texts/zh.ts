@@ -105,6 +105,7 @@ export const zh: Texts = {
   createToken: "创建令牌",
   tokenShownOnce: "请立即复制令牌，它只显示这一次。",
   copyToken: "复制令牌",
+  tokenLife: (from, to) => `创建于 ${from}，${to} 到期`,
   noTokens: "你还没有令牌。",
   revoke: "撤销",
   confirmRevoke: "确认永久撤销",
