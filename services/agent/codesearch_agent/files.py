@@ -2,6 +2,7 @@
 
 from codesearch.errors import InvalidArgumentError, NotFoundError
 from codesearch.hosts import Hosts, Link
+from codesearch.repo_urls import parse_repo_url
 from codesearch.storage.v1.storage_pb2 import Branch
 from codesearch.sync_requests import no_such_repository
 from codesearch.v1.search_pb2 import GitFileRequest, GitFileResponse, ParseUrlResponse
@@ -10,6 +11,7 @@ from codesearch_agent.index import schema
 from codesearch_agent.index.view import IndexedFile
 from codesearch_agent.library import Served, Shelf
 from codesearch_agent.query.filters import repo_id_of
+from codesearch_agent.same_repository import is_same_repository
 
 _MIN_COMMIT_PREFIX = 4
 
@@ -42,10 +44,10 @@ def read_file(shelf: Shelf, hosts: Hosts, caller: Caller, request: GitFileReques
     )
 
 
-def read_link(shelf: Shelf, caller: Caller, readings: list[Link]) -> ParseUrlResponse:
+def read_link(shelf: Shelf, caller: Caller, readings: list[Link], hosts: Hosts | None = None) -> ParseUrlResponse:
     """A ref may hold slashes, so a link has several readings: the one that names a served branch wins."""
     for link in readings:
-        served = _readable(shelf, caller, link.repo_url)
+        served = _readable(shelf, caller, link.repo_url) or (hosts and _cloned_otherwise(shelf, hosts, caller, link))
         for branch in served.snapshot.branches if served else ():
             if served and (link.ref in ("", "HEAD", branch.name) or _is_at(branch, link.ref)):
                 response = _describe(link)
@@ -65,6 +67,15 @@ def _describe(link: Link) -> ParseUrlResponse:
 def _readable(shelf: Shelf, caller: Caller, repo_url: str) -> Served | None:
     repo_id = repo_id_of(repo_url)
     return shelf.repositories.get(repo_id) if caller.may_read(repo_id) else None
+
+
+def _cloned_otherwise(shelf: Shelf, hosts: Hosts, caller: Caller, link: Link) -> Served | None:
+    try:
+        location = parse_repo_url(link.repo_url)
+    except InvalidArgumentError:
+        return None
+    readable = (served for key, served in shelf.repositories.items() if caller.may_read(key))
+    return next((served for served in readable if is_same_repository(hosts, served.location, location)), None)
 
 
 def _is_at(branch: Branch, commit: str) -> bool:

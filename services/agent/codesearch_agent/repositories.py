@@ -15,6 +15,7 @@ from codesearch.stores import Stores
 from codesearch.stores.catalogue import discovery_key
 from codesearch.sync_requests import no_such_repository, request_sync
 from codesearch.v1.repositories_pb2 import UploadedFile
+from codesearch_agent.same_repository import is_same_repository
 
 _MAX_BRANCH_LENGTH = 255
 
@@ -80,13 +81,11 @@ class Repositories:
         if push is None or (full_name := host.full_name(push.location)) is None:
             return False
         known = self._stores.catalogue.repositories.known.values()
-        same = (
-            one.id
-            for one in known
-            if one.name == push.location.name and host.full_name(parse_repo_url(one.url)) == full_name
-        )
+        namesakes = (parse_repo_url(one.url) for one in known if one.name == push.location.name)
+        held = {one.id for one in namesakes if is_same_repository(self._hosts, one, push.location)}
         try:
-            await request_sync(self._stores, next(same, push.location.id))
+            for repo_id in held or {push.location.id}:
+                await request_sync(self._stores, repo_id)
         except NotFoundError:
             if not (host.owns(full_name) and host.selects(full_name)):
                 return False

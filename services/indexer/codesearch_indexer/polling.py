@@ -3,6 +3,7 @@
 import asyncio
 import time
 from contextlib import suppress
+from itertools import count
 
 from codesearch.errors import CodesearchError, NotFoundError
 from codesearch.hosts import Hosts
@@ -15,7 +16,9 @@ from codesearch_indexer.remote import Remote, is_served
 from codesearch_indexer.snapshots import recipe
 
 _LOCAL_POLL_SECONDS = 5
+_LOCAL_POLLS_PER_SECOND = 2
 _POLLS_AT_ONCE = 8
+_FIRST_POLLS_PER_SECOND = 10
 
 
 class Poller:
@@ -37,9 +40,11 @@ class Poller:
     async def _start_polls(self) -> None:
         repositories = self._stores.catalogue.repositories.known.values()
         self._polls = {key: task for key, task in self._polls.items() if not task.done()}
-        self._due = {one.incarnation: self._due.get(one.incarnation, 0) for one in repositories}
-        self._last_offers = {key: offer for key, offer in self._last_offers.items() if key in self._due}
         now = time.monotonic()
+        # Spread out, so that a start does not call on every remote at once, and then again at each interval.
+        first_times = count(now, 1 / _FIRST_POLLS_PER_SECOND)
+        self._due = {one.incarnation: self._due.get(one.incarnation) or next(first_times) for one in repositories}
+        self._last_offers = {key: offer for key, offer in self._last_offers.items() if key in self._due}
         due = [one for one in repositories if self._due[one.incarnation] <= now and one.id not in self._polls]
         due.sort(key=lambda repository: (bool(repository.error), self._due[repository.incarnation]))
         for repository in due:
@@ -52,8 +57,8 @@ class Poller:
             task.add_done_callback(lambda _: self._wake.set())
 
     def _interval(self, remote: Remote) -> float:
-        if remote.location.is_local:
-            return min(self._settings.poll_seconds, _LOCAL_POLL_SECONDS)
+        if remote.location.is_local and "poll_seconds" not in self._settings.model_fields_set:
+            return max(_LOCAL_POLL_SECONDS, len(self._due) / _LOCAL_POLLS_PER_SECOND)
         return remote.host.config.poll_seconds if remote.host else self._settings.poll_seconds
 
     async def _poll(self, repository: Repository, remote: Remote) -> None:
