@@ -2,6 +2,7 @@ import pytest
 
 from support.embeddings_server import EmbeddingsServer
 from support.faults import GitGate, VersionedRepo
+from support.processes import chroma_server
 from support.stack import MODES, Stack
 
 # A test file may set SETTINGS and MODES of its own.
@@ -56,3 +57,21 @@ def product(module_stack, endpoint):
 @pytest.fixture
 def new_repo(tmp_path):
     return lambda name: VersionedRepo(tmp_path / name)
+
+
+@pytest.fixture(scope="module")
+def chroma(tmp_path_factory):
+    server = chroma_server(tmp_path_factory.mktemp("chroma") / "data")
+    yield server.start()
+    server.discard()
+
+
+@pytest.fixture(scope="module")
+def in_process(tmp_path_factory, chroma, endpoint):
+    """Makes a product that runs in this process, given its mode and settings."""
+    from support.in_process import InProcess, event_loop
+
+    with event_loop() as loop:
+        yield lambda mode, **settings: InProcess(
+            loop, mode, tmp_path_factory.mktemp(mode), chroma_url=chroma.url, embeddings_url=endpoint.url, **settings
+        )

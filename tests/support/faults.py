@@ -22,6 +22,7 @@ from support.processes import wait_until
 from support.repos import GitRepo
 
 PARTS = 3
+_COLLECTIONS = "/api/v2/tenants/default_tenant/databases/default_database/collections"
 _serial = count()
 
 
@@ -37,7 +38,9 @@ class VersionedRepo(GitRepo):
     def push(self, more=None):
         version = next(_serial)
         parts = {
-            f"part{part}.py": function(f"{self.word}_part{part}", f"release {self.word} v{version}")
+            f"part{part}.py": function(
+                f"{self.word}_part_{spelled(version * PARTS + part)}", f"release {self.word} v{version}"
+            )
             for part in range(PARTS)
         }
         commit = self.commit(parts | (more or {}))
@@ -46,7 +49,7 @@ class VersionedRepo(GitRepo):
 
     def served_commit(self, client):
         """The commit that searches see, after checking that they see all of it and nothing else."""
-        hits = client.search(f'"release {self.word} v"', repoUrl=self.url)["content"]
+        hits = client.search(f'"release {self.word} v"', repoUrl=self.url, branch="main")["content"]
         if not hits:
             return None
         commit = hits[0]["commit"]
@@ -73,9 +76,14 @@ def function(name, text):
     )
 
 
+def spelled(number):
+    """A word of its own for each number: digits are not embedded."""
+    return "".join(f"{'bdfgklmnpr'[int(digit)]}o" for digit in f"{number:03}")
+
+
 def ask(client, repo):
     """A ranked search that no cache has seen."""
-    return client.search(f"release {repo.word} part label {next(_serial)}", repoUrl=repo.url)
+    return client.search(f"release {repo.word} part label {spelled(next(_serial))}", repoUrl=repo.url)
 
 
 @contextmanager
@@ -204,6 +212,32 @@ def on_blobs(product, action):
             return await action(stores.blobs)
 
     return asyncio.run(run())
+
+
+def chroma_collections(url):
+    """The vectors of each collection, by its name."""
+    with httpx.Client(base_url=f"{url}{_COLLECTIONS}", verify=False, timeout=60) as http:
+        replies = {
+            one["name"]: http.post(f"/{one['id']}/get", json={"include": ["embeddings"]})
+            for one in http.get(f"{url}{_COLLECTIONS}").json()
+        }
+    return {name: reply.json()["embeddings"] for name, reply in replies.items() if reply.is_success}
+
+
+def drop_chroma_collections(url):
+    for name in chroma_collections(url):
+        httpx.delete(f"{url}{_COLLECTIONS}/{name}", verify=False, timeout=60)
+
+
+def chroma_process(product):
+    """Chroma's server, which in embedded mode is replaced when it dies."""
+    if product.mode == "nats":
+        return psutil.Process(product.processes["chroma"].popen.pid)
+    return psutil.Process(wait_until(lambda: descendants(product.processes["up"], "chromadb_rust_bindings"))[0])
+
+
+def chroma_url(product):
+    return f"http://127.0.0.1:{chroma_process(product).cmdline()[-1]}"
 
 
 def blob_names(product):

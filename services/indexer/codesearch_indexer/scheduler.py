@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from opentelemetry.trace import SpanKind
 
-from codesearch.errors import UnavailableError
+from codesearch.errors import InvalidArgumentError, UnavailableError
 from codesearch.hosts import Hosts
 from codesearch.repo_urls import parse_repo_url
 from codesearch.settings import Settings
@@ -154,7 +154,11 @@ def _is_due(repository: Repository) -> bool:
 
 @lru_cache(maxsize=2**16)
 def _host(url: str) -> str:
-    location = parse_repo_url(url)
+    try:
+        location = parse_repo_url(url)
+    except InvalidArgumentError:
+        # Its job will say so.
+        return url
     return "" if location.is_upload else location.host or "this machine"
 
 

@@ -1,0 +1,162 @@
+"""Who waits for whom when repositories fail, and how damaged vectors and indexes heal."""
+
+import shutil
+import socket
+import time
+from itertools import pairwise
+
+import pytest
+
+from codesearch.sync_requests import request_sync
+from support.faults import chroma_collections, drop_chroma_collections, function, spelled
+from support.processes import wait_until
+from support.stack import MODES
+
+
+@pytest.fixture(scope="module", params=MODES)
+def running(request, in_process):
+    with in_process(request.param, garbage_seconds=1, git_idle_seconds=3600) as made:
+        yield made
+
+
+@pytest.fixture
+def product(running, endpoint):
+    yield running
+    endpoint.fail_with = None
+    for repository in running.repositories():
+        running.remove(repository["id"])
+
+
+def many_functions(numbers):
+    return "\n\n".join(function(f"bulk_{spelled(number)}", "bulk") for number in numbers)
+
+
+def collection(product):
+    (space,) = product.stores.catalogue.vector_spaces.known.values()
+    return space.collection
+
+
+def vectors_in_chroma(product):
+    return len(chroma_collections(product.settings.chroma_url).get(collection(product), ()))
+
+
+def test_a_host_that_hangs_for_many_repositories_blocks_no_other(product, new_repo):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}/team"
+        hung = [product.add(f"{url}/hung{number}.git", until=None)["id"] for number in range(8)]
+        wait_until(lambda: sum(one["state"] == "indexing" for one in product.repositories()) >= 3)
+        product.add((repo := new_repo("other")).url)
+        product.upload("notes", {"a.txt": "an upload"})
+        repo.assert_served(product)
+        assert {product.status(repo_id)["state"] for repo_id in hung} == {"indexing", "queued"}
+
+
+def test_each_failure_doubles_the_wait_and_a_request_ends_it(product, monkeypatch):
+    monkeypatch.setattr("codesearch_indexer.job.time", clock := Clock())
+    with socket.socket() as refusing:
+        refusing.bind(("127.0.0.1", 0))
+        repo_id = product.add(f"http://127.0.0.1:{refusing.getsockname()[1]}/team/gone.git", until="failed")["id"]
+        waits = {}
+        for _ in range(4):
+            record = wait_until(lambda: (one := product.record(repo_id)).retry_time and one)
+            waits[record.failures] = record.retry_time - clock.time()
+            product.sync(repo_id, until=None)
+    assert len(waits) == 4
+    assert waits == pytest.approx({n: product.settings.retry_seconds * 2 ** (n - 1) for n in waits}, abs=1e-3)
+
+
+class Clock:
+    """Stands still, so far ahead that no retry falls due by itself."""
+
+    monotonic = staticmethod(time.monotonic)
+
+    def time(self):
+        return 4e9
+
+
+def test_a_job_that_breaks_is_not_restarted_in_a_hot_loop(product, new_repo, monkeypatch):
+    starts = []
+
+    def broken(*_):
+        starts.append(time.monotonic())
+        raise RuntimeError("a bug")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("codesearch_indexer.scheduler.Job", broken)
+        product.add((repo := new_repo("bug")).url, until=None)
+        wait_until(lambda: len(starts) > 3)
+    assert min(later - earlier for earlier, later in pairwise(starts)) >= product.settings.sweep_seconds
+    repo.assert_served(product)
+
+
+def test_an_embedding_error_does_not_outlive_its_repository(product, new_repo, endpoint):
+    product.add(new_repo("warm").url)
+    endpoint.fail_with = 400
+    repo_id = product.add(new_repo("refused").url, until="searchable")["id"]
+    wait_until(lambda: "HTTP 400" in product.status(repo_id)["error"])
+    product.remove(repo_id)
+    wait_until(lambda: not product.stores.catalogue.active_encoder.error)
+
+
+def test_a_collection_with_over_30_percent_dead_vectors_is_rebuilt_without_embedding(product, new_repo, endpoint):
+    repo = new_repo("dead")
+    repo.push({"kept.py": many_functions(range(900)), "dropped.py": many_functions(range(900, 1450))})
+    repo_id = product.add(repo.url)["id"]
+    old, embedded = collection(product), len(endpoint.texts)
+    assert vectors_in_chroma(product) >= 1450
+
+    repo.versions[repo.commit({"dropped.py": None})] = max(repo.versions.values())
+    live = product.sync(repo_id)["vectorsTotal"]
+    wait_until(lambda: collection(product) != old and vectors_in_chroma(product) == live)
+    assert old not in chroma_collections(product.settings.chroma_url)
+    assert len(endpoint.texts) == embedded
+    repo.assert_served(product)
+
+
+def test_a_rebuilt_collection_holds_no_dead_vector(product, new_repo):
+    repo = new_repo("few")
+    repo.push({"kept.py": many_functions(range(20)), "dropped.py": many_functions([20])})
+    repo_id = product.add(repo.url)["id"]
+    repo.commit({"dropped.py": None})
+    live, old = product.sync(repo_id)["vectorsTotal"], collection(product)
+    drop_chroma_collections(product.settings.chroma_url)
+    wait_until(lambda: collection(product) != old)
+    product.wait(repo_id)
+    assert vectors_in_chroma(product) == live
+
+
+def test_a_lost_vector_pack_of_many_turns_is_made_whole_again(product, new_repo):
+    repo = new_repo("large")
+    repo.push({"bulk.py": many_functions(range(300))})
+    total = product.add(repo.url)["vectorsTotal"]
+    sets, incarnation = (
+        product.stores.catalogue.vector_sets.known,
+        product.record(product.repositories()[0]["id"]).incarnation,
+    )
+    (key,) = [key for key in sets if key.endswith(incarnation)]
+    damaged = {pack.name for pack in sets[key].packs}
+    for name in damaged:
+        product.run(product.stores.blobs.put(name, b"damaged"))
+    product.start("agent")
+    wait_until(lambda: damaged.isdisjoint(pack.name for pack in sets[key].packs))
+    repo.assert_served(product)
+    assert sum(pack.size for pack in sets[key].packs) == total
+
+
+def test_an_agent_repeats_a_half_done_commit_of_its_index(product, new_repo, tmp_path):
+    repo = new_repo("halfway")
+    repo.push({"unchanged.py": function("unchanged", "keeps its segment alive")})
+    repo_id = product.add(repo.url)["id"]
+    product.stop("agent")
+    (index,) = product.settings.data.glob("agent/index-*")
+    before = shutil.copytree(index, tmp_path / "before")
+    repo.push()
+    product.run(request_sync(product.stores, repo_id))
+    product.start("agent")
+    repo.assert_served(product)
+
+    # As if killed just before the rename of meta.json: the new files are there, and so are the old.
+    product.stop("agent")
+    shutil.copytree(before, index, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".managed.json"))
+    product.start("agent")
+    repo.assert_served(product)
