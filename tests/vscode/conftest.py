@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -79,6 +80,8 @@ class Workbench:
 def product(tmp_path_factory):
     folder = tmp_path_factory.mktemp("product")
     with MockGitHub(folder) as host:
+        # Still loopback, under a name that code-server does not reroute through its own port proxy.
+        host.url = host.url.replace("127.0.0.1", "git.localhost")
         hosted = host.create_repository("acme/shop", {k: v for k, v in shop.FILES.items() if isinstance(v, str)})
         config = folder / "config.yaml"
         config.write_text(yaml.safe_dump({"hosts": [host.host_config()]}))
@@ -104,7 +107,10 @@ def workbench(product, home):
         (home / "data" / scope).mkdir(parents=True)
         (home / "data" / scope / "settings.json").write_text(json.dumps(settings))
     environment = {"HOME": str(home), "XDG_CONFIG_HOME": str(home), "EXTENSIONS_GALLERY": "{}"}
-    program = os.path.realpath(require("code-server"))
+    link = Path(require("code-server"))
+    program = link.parent / link.readlink() if link.is_symlink() else link
+    # It needs the Node.js that was installed beside it.
+    environment["PATH"] = f"{program.parent}{os.pathsep}{os.environ['PATH']}"
     command = [program, "--user-data-dir", home / "data", "--extensions-dir", home / "extensions"]
     subprocess.run([*command, "--install-extension", VSIX], env=os.environ | environment, check=True)
     address = f"127.0.0.1:{free_port()}"
