@@ -351,7 +351,7 @@ class Token(_message.Message):
     create_time: _builtins.float
     expiry_time: _builtins.float
     parent: _builtins.str
-    """For a session made from a token, that token's id: they end together."""
+    """The id of the token that this one ends with, if any."""
     def __init__(
         self,
         *,

@@ -38,11 +38,7 @@ class Tokens:
         self._settings = settings
         self._table = table
         self._lookups = AsyncLimiter(_LOOKUPS_PER_SECOND, 1)
-        self._bootstrap = (
-            _record(settings.admin_token.get_secret_value(), Token(user=BOOTSTRAP_USER, expiry_time=math.inf))
-            if settings.admin_token
-            else Token()
-        )
+        self._bootstrap = _bootstrap(settings.admin_token.get_secret_value()) if settings.admin_token else Token()
 
     async def verify(self, secret: str) -> Token:
         digest = _digest(secret)
@@ -59,10 +55,14 @@ class Tokens:
         name = name.strip()
         if not (0 < len(name) <= MAX_NAME_LENGTH and name.isprintable()):
             raise InvalidArgumentError(f"A token's name must be one line of 1 to {MAX_NAME_LENGTH} characters")
+        if user == BOOTSTRAP_USER and not self._bootstrap.id:
+            raise InvalidArgumentError(f"The name {user} is kept for CODESEARCH_ADMIN_TOKEN")
         if len(self.of(user)) >= MAX_TOKENS_PER_USER:
             raise FailedPreconditionError(f"A user may have {MAX_TOKENS_PER_USER} tokens: revoke one first")
         expiry = min(time.time() + self._settings.token_days * 86400, not_after)
-        return await self._store(Token(user=user, name=name, expiry_time=expiry))
+        # Changing a leaked CODESEARCH_ADMIN_TOKEN must end the tokens that it made for itself.
+        parent = self._bootstrap.id if user == BOOTSTRAP_USER else ""
+        return await self._store(Token(user=user, name=name, expiry_time=expiry, parent=parent))
 
     async def start_session(self, user: str, parent: Token | None = None) -> tuple[Token, str]:
         for oldest in self.of(user, sessions=True)[: 1 - MAX_SESSIONS_PER_USER]:
@@ -92,9 +92,9 @@ class Tokens:
         return count
 
     def _is_live(self, token: Token) -> bool:
-        has_parent = token.parent in ("", self._bootstrap.id) or token.parent in self._table.known
-        is_switched_off = token.user == BOOTSTRAP_USER and not self._bootstrap.id
-        return time.time() < token.expiry_time and has_parent and not is_switched_off
+        parent = self._table.known.get(token.parent)
+        has_parent = self._is_live(parent) if parent else token.parent in ("", self._bootstrap.id)
+        return time.time() < token.expiry_time and has_parent
 
     async def _look_up(self, token_id: str) -> Token | None:
         """Another agent may have issued it a moment ago. Made-up secrets must not flood the store, though."""
@@ -111,15 +111,16 @@ class Tokens:
         for expired in [one.id for one in self._table.known.values() if one.expiry_time < now][:_SWEPT_AT_ONCE]:
             await self.revoke(expired)
         secret = _PREFIX + secrets.token_hex(32)
-        token.create_time = now
-        await self._table.put(_record(secret, token).id, token)
+        token.create_time, token.digest = now, _digest(secret)
+        token.id = _id(token.digest)
+        await self._table.put(token.id, token)
         return token, secret
 
 
-def _record(secret: str, token: Token) -> Token:
-    token.digest = _digest(secret)
-    token.id = _id(token.digest)
-    return token
+def _bootstrap(secret: str) -> Token:
+    # A person chose this secret, and its id is logged and stored, so the id must be slow to guess from.
+    token_id = _id(hashlib.scrypt(secret.encode(), salt=b"codesearch", n=2**14, r=8, p=1))
+    return Token(id=token_id, digest=_digest(secret), user=BOOTSTRAP_USER, expiry_time=math.inf)
 
 
 def _digest(secret: str) -> bytes:

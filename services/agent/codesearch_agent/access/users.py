@@ -40,7 +40,7 @@ class Users:
         def change(known: User | None) -> User:
             if user.name == BOOTSTRAP_USER or (known and known.subject != user.subject):
                 raise PermissionDeniedError(
-                    f"The name {user.name} belongs to another account. An administrator can free it by removing that user"
+                    f"The name {user.name} belongs to another account, which an administrator must remove first"
                 )
             return user
 

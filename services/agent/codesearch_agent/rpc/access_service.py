@@ -72,7 +72,7 @@ class AccessService(AccessServiceServicer):
     async def CreateToken(self, request: messages.CreateTokenRequest, _: object) -> messages.CreateTokenResponse:
         own, user = _own_token(), _acting_for(request.user)
         # Otherwise someone who has left could go from token to token for ever, without the provider.
-        origin = await self._tokens.get(own.parent) if own.parent else None if own.is_session else own
+        origin = await self._tokens.get(own.parent) if own.is_session else own
         not_after = origin.expiry_time if origin and user == own.user else math.inf
         token, secret = await self._tokens.issue(user, request.name, not_after)
         described = _describe(token)

@@ -1,0 +1,404 @@
+"""Every way in, against every kind of caller. A route, RPC, message or tool that is not listed here fails the test."""
+
+import base64
+import json
+from contextlib import aclosing
+from dataclasses import dataclass
+from functools import partial
+
+import pytest
+from google.protobuf.descriptor_pool import DescriptorPool
+from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
+from websockets.sync.client import connect
+
+from codesearch.settings import Settings
+from codesearch_gateway.agent_client import AgentClient
+from codesearch_gateway.app import create_app
+from codesearch_gateway.commands import AGENT_COMMANDS, WEBVIEW_MESSAGES
+from support.access_company import CODE, bearer, until_synced
+from support.client import RAG
+
+EVERYTHING = frozenset(CODE)
+HTTP_STATUS = {"UNAUTHENTICATED": 401, "PERMISSION_DENIED": 403, "NOT_FOUND": 404}
+
+
+@dataclass
+class Who:
+    headers: dict
+    name: str = ""  # empty when signed out
+    readable: frozenset = frozenset()
+    is_admin: bool = False
+
+
+SIGNED_OUT = ("anonymous", "made-up token", "revoked token", "removed user", "ended session", "claims", "other secret")
+SIGNED_IN = ("no rule", "user rule", "group rule", "git host", "session", "reader with claims", "admin", "bootstrap")
+
+
+@pytest.fixture(scope="module")
+def callers(company):
+    def user(name, *readable, **fields):
+        return Who(bearer(company.issue(name)["token"]), name, frozenset({"handbook", *readable}), **fields)
+
+    revoked, removed, alice = company.issue("alice"), company.issue("leaver"), company.issue("alice")
+    company.http.delete(f"/api/v1/tokens/{revoked['id']}").raise_for_status()
+    company.http.delete("/api/v1/users/leaver").raise_for_status()
+    ended = company.session(alice["token"])
+    company.anonymous.post("/auth/logout", headers=ended).raise_for_status()
+    claims = dict.fromkeys(("x-forwarded-user", "x-remote-user", "x-user", "codesearch-caller"), "bootstrap-admin")
+    claimant = user("mallory")
+    claimant.headers |= claims
+    found = {
+        "anonymous": Who({}),
+        "made-up token": Who(bearer("codesearch_" + "0" * 64)),
+        "revoked token": Who(bearer(revoked["token"])),
+        "removed user": Who(bearer(removed["token"])),
+        "ended session": Who(ended),
+        "claims": Who(claims | {"authorization": "Basic " + base64.b64encode(b"bootstrap-admin:").decode()}),
+        "other secret": Who(bearer(company.host.webhook_secret)),
+        "no rule": user("mallory"),
+        "user rule": user("alice", "alpha"),
+        "group rule": user("bob", "beta"),
+        "git host": user("carol", "gamma"),
+        "session": Who(company.session(alice["token"]), "alice", frozenset({"handbook", "alpha"})),
+        "reader with claims": claimant,
+        "admin": user("olga", *EVERYTHING, is_admin=True),
+        "bootstrap": Who(bearer(company.admin_token), "bootstrap-admin", EVERYTHING, True),
+    }
+    for kind in SIGNED_IN:
+        until_synced(company, as_metadata(found[kind]))
+    return found
+
+
+# The ways in. Each takes the request's fields, and gives a status name and the reply or the error's message.
+
+
+def as_metadata(who):
+    return bearer(who.headers["cookie"].partition("=")[2]) if "cookie" in who.headers else who.headers
+
+
+def over_grpc(name, company, who, /, **fields):
+    return company.grpc(name, as_metadata(who), fields)
+
+
+def over_http(route, company, who, /, **fields):
+    verb, path = route.split()
+    given = {"params" if verb != "POST" else "json": fields}
+    reply = company.anonymous.request(verb, path.replace(":path", "").format(**fields), headers=who.headers, **given)
+    return outcome(reply.json(), reply.json(), reply)
+
+
+def as_message(name, company, who, /, **fields):
+    key, payload = ("command", "data") if name in AGENT_COMMANDS else ("type", "value")
+    reply = company.anonymous.post("/api/v1/messages", headers=who.headers, json={key: name, payload: fields})
+    return outcome(reply.json(), reply.json()[payload], reply)
+
+
+def over_socket(name, company, who, /, **fields):
+    key, payload = ("command", "data") if name in AGENT_COMMANDS else ("type", "value")
+    with connect(f"ws{company.url[4:]}/api/v1/ws", additional_headers=who.headers) as socket:
+        socket.send(json.dumps({key: name, payload: fields}))
+        reply = json.loads(socket.recv(60))
+    return outcome(reply, reply[payload])
+
+
+def mcp(company, who, method, **params):
+    headers = who.headers | {"accept": "application/json, text/event-stream"}
+    body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+    reply = company.anonymous.post("/mcp", headers=headers, json=body)
+    return outcome(reply.json(), reply.json().get("result"), reply)
+
+
+def as_tool(name, company, who, /, **arguments):
+    return mcp(company, who, "tools/call", name=name, arguments=arguments)
+
+
+def outcome(body, value, http=None):
+    if isinstance(body, dict) and isinstance(error := body.get("error"), dict):
+        assert "secret_" not in json.dumps(body)
+        assert http is None or http.status_code == HTTP_STATUS.get(error["code"], 400)
+        return error["code"], error["message"]
+    assert http is None or http.is_success
+    return "OK", value
+
+
+# What each kind of request must do for a signed-in caller.
+
+
+def ok(answer):
+    assert answer[0] == "OK", answer
+    return answer[1]
+
+
+def shown(reply, prefix="secret_"):
+    return {name for name in CODE if prefix + name in json.dumps(reply)}
+
+
+def languages(ask, company, who):
+    reply = ok(ask())
+    listed = reply["languages"] if isinstance(reply, dict) else reply
+    assert sorted(listed) == sorted(CODE[name][0] for name in who.readable)
+
+
+def repositories(ask, company, who):
+    page = ok(ask())
+    assert ({one["repoName"] for one in page["content"]}, page["total"]) == (who.readable, len(who.readable))
+
+
+def search(ask, company, who):
+    for query in ("ledger", '"secret_"', "/secret_[a-z]+/"):
+        page = ok(ask(query=query))
+        assert shown(page) == who.readable
+        assert page["total"] == len(page["content"])
+    for name in EVERYTHING - who.readable:
+        hidden = company.indexed[name]
+        assert ok(ask(query="ledger", repoUrl=hidden["repoUrl"]))["total"] == 0
+        assert ok(ask(query=f"ledger repo:{name}"))["total"] == 0
+        assert ok(ask(query="ledger", repoIds=[hidden["id"]]))["total"] == 0
+
+
+def online_search(ask, company, who):
+    page = ok(ask(content="ledger"))
+    assert (shown(page), page["total"]) == (who.readable - {"handbook"}, len(who.readable) - 1)
+
+
+def file(ask, company, who):
+    missing = ask(repoUrl=f"{company.host.url}/acme/nothing", filePath="a.py")
+    assert missing[0] == "NOT_FOUND"
+    for name, (_, path, text) in CODE.items():
+        answer = ask(repoUrl=company.indexed[name]["repoUrl"], filePath=path)
+        assert ok(answer)["content"] == text if name in who.readable else answer == missing
+
+
+def link(ask, company, who):
+    for name in EVERYTHING - {"handbook"}:
+        reply = ok(ask(url=f"{company.host.url}/acme/{name}/blob/main/{CODE[name][1]}"))
+        assert shown(reply) == who.readable & {name}
+
+
+def status(ask, company, who):
+    missing = ask(id="0" * 16)
+    assert missing[0] == "NOT_FOUND"
+    for name in CODE:
+        answer = ask(id=company.indexed[name]["id"])
+        assert name in json.dumps(ok(answer)) if name in who.readable else answer == missing
+
+
+def for_administrators(admin_status, **fields):
+    """Bad input tells an administrator from a reader and changes nothing. A reader is tried on real things too."""
+
+    def check(ask, company, who):
+        assert ask(**fields)[0] == (admin_status if who.is_admin else "PERMISSION_DENIED")
+        for one in () if who.is_admin else company.indexed.values():
+            assert ask(**{key: one.get(key, "alice") for key in fields})[0] == "PERMISSION_DENIED"
+
+    return check
+
+
+def identity(ask, company, who):
+    assert ok(ask()) == {"name": who.name, "isAdmin": who.is_admin, "authentication": "token"}
+
+
+def list_tokens(ask, company, who):
+    assert {one["user"] for one in ok(ask())["content"]} <= {who.name}
+    for user in ("*", "olga"):
+        answer = ask(user=user)
+        assert answer[0] == ("OK" if who.is_admin else "PERMISSION_DENIED")
+        assert "codesearch_" not in json.dumps(answer)
+
+
+def create_token(ask, company, who):
+    reply = ok(ask(name="mine"))
+    assert reply.get("apiToken", reply)["user"] == who.name
+    assert ask(name="theirs", user="someone")[0] == ("OK" if who.is_admin else "PERMISSION_DENIED")
+
+
+def revoke_token(ask, company, who):
+    theirs = company.issue("someone")
+    answer = ask(id=theirs["id"])
+    assert answer[0] == "OK" if who.is_admin else answer == ask(id="0" * 16)
+    assert company.grpc("GetCaller", bearer(theirs["token"]))[0] == ("UNAUTHENTICATED" if who.is_admin else "OK")
+    ok(ask(id=company.issue(who.name)["id"]))
+
+
+def start_session(ask, company, who):
+    if "cookie" in who.headers:
+        assert ask()[0] == "FAILED_PRECONDITION"
+    else:
+        identity(partial(company.grpc, "GetCaller", bearer(ok(ask())["session"]["secret"])), company, who)
+
+
+def end_session(ask, company, who):
+    """The caller "ended session" shows what it does to a session."""
+    if "cookie" not in who.headers:
+        ok(ask())
+        assert company.grpc("GetCaller", who.headers)[0] == "OK"
+
+
+def search_tool(ask, company, who):
+    assert shown(ok(ask(query="ledger"))) == who.readable
+
+
+def read_tool(ask, company, who):
+    for name, (_, path, _) in CODE.items():
+        for repo in (name, company.indexed[name]["repoUrl"]):
+            reply = ok(ask(repo=repo, path=path))
+            assert shown(reply) == who.readable & {name}
+            assert shown(reply, "") <= who.readable | {name}
+
+
+def list_tool(ask, company, who):
+    assert shown(ok(ask()), "") == who.readable
+
+
+add = for_administrators("INVALID_ARGUMENT", repoUrl="")
+upload = for_administrators("INVALID_ARGUMENT", repoName="")
+sync = remove = for_administrators("NOT_FOUND", id="0" * 16)
+remove_user = for_administrators("OK", user="nobody")
+
+RPCS = {
+    "GitLangList": languages,
+    "GitUserRepos": repositories,
+    "GitSearch": search,
+    "GitFile": file,
+    "OnlineSearch": online_search,
+    "ParseUrl": link,
+    "AddRepository": add,
+    "GetRepository": status,
+    "SyncRepository": sync,
+    "RemoveRepository": remove,
+    "UploadFiles": upload,
+    "GetCaller": identity,
+    "StartSession": start_session,
+    "EndSession": end_session,
+    "ListTokens": list_tokens,
+    "CreateToken": create_token,
+    "RevokeToken": revoke_token,
+    "RemoveUser": remove_user,
+}
+ROUTES = {
+    f"POST {RAG}/code/search": search,
+    f"GET {RAG}/code/getLanguages": languages,
+    f"POST {RAG}/code/getLanguages": languages,
+    f"GET {RAG}/code/getUserRepos": repositories,
+    f"POST {RAG}/code/getUserRepos": repositories,
+    f"POST {RAG}/code/onlineSearch": online_search,
+    f"POST {RAG}/rag/repositories": add,
+    f"GET {RAG}/rag/repositories": repositories,
+    f"GET {RAG}/rag/repositories/{{id}}": status,
+    f"DELETE {RAG}/rag/repositories/{{id}}": remove,
+    f"POST {RAG}/rag/repositories/{{id}}/sync": sync,
+    f"POST {RAG}/rag/incbatchload": upload,
+    f"POST {RAG}/web/parseurl": link,
+    "GET /api/v1/me": identity,
+    "GET /api/v1/tokens": list_tokens,
+    "POST /api/v1/tokens": create_token,
+    "DELETE /api/v1/tokens/{id}": revoke_token,
+    "DELETE /api/v1/users/{user:path}": remove_user,
+}
+MESSAGES = {
+    "request_codesearch_language_list": languages,
+    "request_codesearch_repository_list": repositories,
+    "request_codesearch_code_list": search,
+    "request_code_file": file,
+    "git_lang_list": languages,
+    "git_user_repos": repositories,
+    "git_search": search,
+    "git_file": file,
+}
+TOOLS = {"search_code": search_tool, "read_file": read_tool, "list_repositories": list_tool}
+CARRIERS = {"POST /api/v1/messages", "WEBSOCKET /api/v1/ws", "POST /mcp"}
+DOORS = [
+    pytest.param(partial(way, name), check, id=f"{way.__name__} {name}")
+    for way, table in [
+        (over_grpc, RPCS),
+        (over_http, ROUTES),
+        (as_message, MESSAGES),
+        (over_socket, MESSAGES),
+        (as_tool, TOOLS),
+    ]
+    for name, check in table.items()
+]
+
+# These answer every caller alike, and tell nothing of any repository.
+OPEN_RPCS = {"ReceiveWebhook": "UNAUTHENTICATED", "BeginSignIn": "OK", "FinishSignIn": "FAILED_PRECONDITION"}
+OPEN_SERVICES = {"grpc.health.v1.Health", "grpc.reflection.v1alpha.ServerReflection"}
+OPEN_ROUTES = {
+    "GET /": 200,
+    "GET /healthz": 200,
+    "GET /readyz": 200,
+    "GET /openapi.json": 200,
+    "GET /auth/login": 200,
+    "GET /auth/callback": 401,
+    "GET /auth/token": 200,
+    "POST /auth/token": 401,
+    "POST /auth/logout": 200,
+    "POST /api/v1/webhooks/{host}": 401,
+}
+ECHOED_MESSAGES = {
+    "request_copy_code": {"code": "x"},
+    "request_insert_code": {"code": "x", "filePath": "a.py"},
+    "request_open_url": {"url": "https://example.com/"},
+}
+
+
+@pytest.mark.parametrize(("door", "check"), DOORS)
+def test_a_door_gives_each_caller_their_due(company, callers, door, check):
+    for kind in SIGNED_OUT:
+        fields = {"id": company.indexed["handbook"]["id"]} if "{id}" in door.args[0] else {}
+        fields |= {"user": "alice"} if "{user" in door.args[0] else {}
+        assert door(company, callers[kind], **fields)[0] == "UNAUTHENTICATED", kind
+    for kind in SIGNED_IN:
+        print("As", kind)
+        check(partial(door, company, callers[kind]), company, callers[kind])
+
+
+@pytest.mark.parametrize("kind", SIGNED_OUT + SIGNED_IN)
+def test_open_doors_treat_every_caller_alike(company, callers, kind):
+    who = callers[kind]
+    if kind == "session":
+        who = Who(company.session(company.issue("alice")["token"]))
+    for name, expected in OPEN_RPCS.items():
+        fields = {"host": "github"} if name == "ReceiveWebhook" else {}
+        assert over_grpc(name, company, who, **fields)[0] == expected, name
+    for name, value in ECHOED_MESSAGES.items():
+        assert as_message(name, company, who, **value) == over_socket(name, company, who, **value) == ("OK", value)
+    for route, expected in OPEN_ROUTES.items():
+        reply = company.anonymous.request(*route.format(host="github").split(), headers=who.headers)
+        assert (reply.status_code, shown(reply.text), shown(reply.text, "acme/")) == (expected, set(), set()), route
+
+
+async def test_no_route_is_left_out():
+    async with aclosing(AgentClient(Settings())) as agent:
+        routes = create_app(Settings(), agent, agent.is_ready).routes
+    served = {
+        f"{verb} {route.path}"
+        for route in routes
+        for verb in (getattr(route, "methods", None) or {"WEBSOCKET"}) - {"HEAD"}
+    }
+    assets = {route for route in served if route.startswith("GET /static/") and "{" not in route}
+    assert served - assets == {*ROUTES, *CARRIERS, *OPEN_ROUTES}
+
+
+def test_no_message_is_left_out():
+    assert {*WEBVIEW_MESSAGES, *AGENT_COMMANDS} == {*MESSAGES, *ECHOED_MESSAGES}
+
+
+def test_no_rpc_is_left_out(company):
+    reflection = ProtoReflectionDescriptorDatabase(company.channel())
+    pool = DescriptorPool(reflection)
+    services = set(reflection.get_services()) - OPEN_SERVICES
+    served = [method.name for service in services for method in pool.FindServiceByName(service).methods]
+    assert sorted(served) == sorted([*RPCS, *OPEN_RPCS])
+
+
+def test_no_tool_is_left_out(company, callers):
+    who = callers["no rule"]
+    assert {tool["name"] for tool in ok(mcp(company, who, "tools/list"))["tools"]} == TOOLS.keys()
+    assert ok(mcp(company, who, "resources/list"))["resources"] == []
+    assert ok(mcp(company, who, "prompts/list"))["prompts"] == []
+
+
+def test_hits_say_whether_everyone_may_read_them(company):
+    hits = company.hits("ledger")
+    assert {hit["repoName"] for hit in hits if hit["isOpen"]} == {"handbook"}
+    assert not any(hit["isPublic"] for hit in hits)
