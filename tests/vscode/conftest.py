@@ -29,6 +29,7 @@ SETTINGS = {
     "editor.detectIndentation": True,
     "extensions.autoCheckUpdates": False,
     "git.enabled": False,
+    "remote.autoForwardPorts": False,
     "telemetry.telemetryLevel": "off",
     "update.mode": "none",
     "workbench.secondarySideBar.defaultVisibility": "hidden",

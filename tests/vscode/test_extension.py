@@ -64,6 +64,19 @@ def test_any_other_hit_opens_as_a_read_only_copy(vscode):
     expect(vscode.page.locator(".monaco-editor-overlaymessage")).to_contain_text("read-only")
 
 
+def test_insert_while_looking_at_a_copy_goes_to_the_file_being_edited(vscode):
+    vscode.open("target.txt")
+    vscode.editor.get_by_text("PLACEHOLDER").dblclick()
+    expect(cursor(vscode)).to_contain_text("11 selected")
+    hit = vscode.search("selectOverdue")
+    hit.get_by_role("button", name="View file").click()
+    vscode.expect_open("^codesearch:")
+    hit.get_by_role("button", name="Insert at the cursor").click()
+    vscode.expect_open("target.txt")
+    expect(vscode.editor).to_contain_text("selectOverdue")
+    expect(vscode.editor).not_to_contain_text("PLACEHOLDER")
+
+
 def test_find_similar_code_searches_for_the_selection(vscode):
     vscode.open("retry.cpp")
     vscode.editor.click()

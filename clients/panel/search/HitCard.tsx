@@ -28,7 +28,7 @@ export function HitCard({ hit, viewed, onView }: { hit: Hit; viewed: boolean; on
       <header>
         <h2>
           <Link class="hit-link" to={routeTo(hit)} onFollow={onView} title={place}>
-            <span class="symbol">{hit.symbol || hit.fileName}</span>
+            <bdi>{hit.symbol || hit.fileName}</bdi>
           </Link>
         </h2>
         <p class="facts">

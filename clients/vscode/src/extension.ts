@@ -4,7 +4,7 @@ import { fitToCursor } from "../../shared/indentation";
 import { webUrl } from "../../shared/replies";
 import { ServerSettings } from "./connection";
 import { COPY_SCHEME, Files } from "./files";
-import { insertAtCursor } from "./insert";
+import { insertAtCursor, trackEditors } from "./insert";
 import { PanelView, VIEW_ID } from "./view";
 
 // MAX_QUERY_LENGTH in lib/codesearch/limits.py.
@@ -40,6 +40,7 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.commands.registerCommand("codesearch.findSimilar", findSimilar),
     vscode.commands.registerCommand("codesearch.connect", () => server.ask()),
     vscode.commands.registerCommand("codesearch.forgetToken", () => server.forgetToken()),
+    trackEditors(),
     server.onChange(() => view.reload()),
   );
 }

@@ -3,12 +3,33 @@ import { fitToCursor } from "../../shared/indentation";
 import { Failure } from "../../shared/protocol";
 import { COPY_SCHEME } from "./files";
 
+let lastOwnEditor: vscode.TextEditor | undefined;
+
+function isOwn(editor: vscode.TextEditor | undefined): boolean {
+  return editor !== undefined && ![COPY_SCHEME, "output"].includes(editor.document.uri.scheme);
+}
+
+export function trackEditors(): vscode.Disposable {
+  const remember = (editor: vscode.TextEditor | undefined) => {
+    if (isOwn(editor)) lastOwnEditor = editor;
+  };
+  remember(vscode.window.activeTextEditor);
+  return vscode.window.onDidChangeActiveTextEditor(remember);
+}
+
+/** The active editor; or, when that is a hit's read-only copy, the one that the user came from. */
+async function targetEditor(): Promise<vscode.TextEditor | undefined> {
+  const active = vscode.window.activeTextEditor;
+  if (!active) return undefined;
+  if (isOwn(active)) return active;
+  if (!lastOwnEditor || lastOwnEditor.document.isClosed) return undefined;
+  const { document, selection, viewColumn = vscode.ViewColumn.Active } = lastOwnEditor;
+  return vscode.window.showTextDocument(document, { selection, viewColumn });
+}
+
 /** Replaces each selection with the code, as one undo step. VS Code converts the line ends. */
 export async function insertAtCursor(code: string): Promise<void> {
-  // Looking at a hit makes its read-only copy the active editor; the user's own file may still be beside it.
-  const editor = [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors].find(
-    (candidate) => candidate && ![COPY_SCHEME, "output"].includes(candidate.document.uri.scheme),
-  );
+  const editor = await targetEditor();
   if (!editor) {
     throw new Failure(
       "FAILED_PRECONDITION",
