@@ -2,7 +2,6 @@
 
 import os
 import random
-from itertools import count
 
 import pytest
 
@@ -15,6 +14,10 @@ SEEDS = range(int(os.environ.get("FAULT_SEEDS", 2)))
 STEPS = 30
 WORDS = ["invoice", "refund", "basket", "coupon", "parcel", "ledger"]
 PATHS = [f"{folder}/{word}.py" for folder in ("shop", "tests") for word in WORDS[:4]]
+WRITES = [
+    "receive", "write lease index", "write progress", "put pack", "put manifest", "write repository",
+    "erase lease index", "write lease embed", "add codesearch", "put vectors", "write vectors remote",
+]  # fmt: skip
 QUERIES = ['"label = "', "/def \\w+/ branch:side", "/./ branch:main", *(f"{word} order total" for word in WORDS)]
 
 
@@ -24,8 +27,8 @@ def test_a_crash_after_any_write_of_the_indexer_heals(in_process, mode, new_repo
     with in_process(mode) as product:
         repo_id = product.add(repo.url)["id"]
         with searching_throughout(product, repo):
-            for writes in count(1):
-                product.life.writes_left = writes
+            while True:
+                product.life.ends_after = lambda write: write not in last_writes
                 repo.push()
                 product.sync(repo_id, until=None)
                 wait_until(lambda: product.life.is_over or product.status(repo_id)["state"] == "ready")
@@ -34,8 +37,7 @@ def test_a_crash_after_any_write_of_the_indexer_heals(in_process, mode, new_repo
                 last_writes.append(product.life.last_write)
                 product.start("indexer")
                 repo.assert_served(product)
-    for stage in ("receive", "lease.index", "-pack-", "-manifest-", "write repository", "add ", "-vectors-"):
-        assert any(stage in write for write in last_writes), (stage, last_writes)
+    assert set(last_writes) >= set(WRITES)
 
 
 class Company:
@@ -122,7 +124,7 @@ class Company:
             self.uploaded, self.upload_id = {}, None
 
     def doom_indexer(self, repo):
-        self.product.life.writes_left = self.random.randint(1, 12)
+        self.product.life.ends_after = self.random.choice(WRITES).__eq__
         self.commit(repo)
 
     def restart_agent(self, _):

@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import re
 import threading
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, contextmanager
 from functools import cache
@@ -30,7 +31,7 @@ class Life:
     """Once it is over, nothing that the indexer does reaches a store: not even its clean-up."""
 
     def __init__(self):
-        self.writes_left = None
+        self.ends_after = lambda write: False
         self.last_write = None
 
     @property
@@ -52,16 +53,19 @@ class _Guarded:
         async def call(*arguments):
             if not life.is_over:
                 result = await method(*arguments)
-                # Maintenance renews its lease by the clock, which would shift the count.
-                if name in _WRITES and life.writes_left and arguments[:1] != ("lease.maintenance",):
-                    life.writes_left -= 1
-                    if not life.writes_left:
-                        life.last_write = f"{name} {arguments[0] if arguments else ''}"
+                if name in _WRITES and not life.is_over and life.ends_after(write := _describe(name, *arguments)):
+                    life.last_write = write
             if life.is_over:
                 raise UnavailableError("The indexer is dead")
             return result
 
         return call if inspect.iscoroutinefunction(method) else method
+
+
+def _describe(method, key="", value=b"", *_):
+    """The kind of a write, such as "put pack" or "erase lease index"."""
+    words = [word for word in re.split(r"[.-]", key) if word and not re.fullmatch(r"[0-9a-f]{12,}", word)]
+    return " ".join(["erase" if value is None else method, *words])
 
 
 class _LastingWorkers(Workers):
