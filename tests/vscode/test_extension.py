@@ -58,7 +58,7 @@ def test_a_hit_opens_in_the_checkout_when_its_code_is_there(vscode):
 def test_any_other_hit_opens_as_a_read_only_copy(vscode):
     vscode.search("totalPrice").get_by_role("button", name="View file").click()
     vscode.expect_open("^codesearch:/shop/src/shop/OrderService.java")
-    expect(vscode.editor).to_contain_text("取消订单")
+    expect(vscode.editor).to_contain_text("order.discount()")
     vscode.editor.click()
     vscode.page.keyboard.type("x")
     expect(vscode.page.locator(".monaco-editor-overlaymessage")).to_contain_text("read-only")
