@@ -26,7 +26,7 @@ export function excerpt(wordsByLine: string[][], head: number): Range[] {
 
   const [upper, lower] = best[0] < head ? [best, signature] : [signature, best];
   const start = upper[0] < MIN_GAP ? 0 : upper[0];
-  const last = Math.max(upper[1], lower[1]);
+  const last = Math.max(upper[1], lower[1], start + HEAD_LINES + WINDOW_LINES);
   const end = count - last < MIN_GAP ? count : last;
   if (lower[0] - upper[1] < MIN_GAP) return [[start, end]];
   return [
