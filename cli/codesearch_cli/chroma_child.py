@@ -9,11 +9,12 @@ import select
 import shutil
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from codesearch.folder_lock import LOCK_FILE, locked
@@ -40,6 +41,7 @@ def chroma_server(folder: Path) -> Iterator[str]:
 
 def _guard(folder: Path, port: str) -> None:
     with locked(folder, "Chroma server", _LOCK_WAIT_SECONDS) as lock:
+        _drop_deleted_segments(folder)
         failed_starts = 0
         while True:
             started = time.monotonic()
@@ -67,6 +69,16 @@ def _run_server(folder: Path, port: str, lock: int) -> int | None:
         server.kill()
         server.wait()
     return None
+
+
+def _drop_deleted_segments(folder: Path) -> None:
+    """Chroma leaves the files of a deleted collection behind."""
+    catalogue = f"{(folder / 'chroma.sqlite3').as_uri()}?mode=ro"
+    with suppress(sqlite3.Error), closing(sqlite3.connect(catalogue, uri=True)) as database:
+        used = {name for (name,) in database.execute("SELECT id FROM segments")}
+        for path in folder.iterdir():
+            if path.is_dir() and path.name not in used:
+                shutil.rmtree(path)
 
 
 def _wipe(folder: Path) -> None:

@@ -32,6 +32,16 @@ class MissingCollectionError(UnavailableError):
     pass
 
 
+class ChromaInternalError(UnavailableError):
+    """Chroma answered, and could not do it."""
+
+
+_ERRORS: dict[str, type[UnavailableError]] = {
+    "NotFoundError": MissingCollectionError,
+    "InternalError": ChromaInternalError,
+}
+
+
 class Chroma:
     def __init__(self, url: str) -> None:
         self._url = url
@@ -104,7 +114,7 @@ class Chroma:
             # The client raises ValueError and bare Exception for some of the server's answers.
             except Exception as error:
                 self._collections.clear()
-                kind = MissingCollectionError if type(error).__name__ == "NotFoundError" else UnavailableError
+                kind = _ERRORS.get(type(error).__name__, UnavailableError)
                 raise kind(redact(f"Chroma at {self._url} failed: {str(error) or type(error).__name__}")) from None
 
 

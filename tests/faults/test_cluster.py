@@ -10,7 +10,7 @@ from support.faults import ask, on_nats, searching_throughout
 from support.processes import wait_until
 
 MODES = ("nats",)
-SETTINGS = {"log_level": "info", "lease_seconds": 4, "garbage_seconds": 2}
+SETTINGS = {"lease_seconds": 4, "garbage_seconds": 2}
 
 
 def test_while_nats_is_down_search_goes_on_and_then_the_indexer_takes_work_again(product, new_repo, gate):
@@ -102,7 +102,7 @@ def test_a_job_that_outlasts_ack_wait_and_its_lease_time_runs_once(product, seco
         await streams.add_consumer("codesearch-events", config.evolve(ack_wait=0.5))
 
     on_nats(product, shorten_ack_wait)
-    second_indexer.start()
+    product.start()
     repo = new_repo("long")
     with gate.holding("fetch") as reached:
         repo_id = product.add(repo.url, until=None)["id"]

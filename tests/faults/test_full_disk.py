@@ -5,7 +5,7 @@ import resource
 from contextlib import ExitStack, contextmanager, suppress
 
 from support.client import RAG
-from support.faults import ask, descendants, on_nats, searching_throughout
+from support.faults import ask, descendants, searching_throughout
 from support.processes import wait_until
 
 
@@ -21,24 +21,6 @@ def files_limited(process, size):
         yield
     finally:
         limit(resource.RLIM_INFINITY)
-
-
-@contextmanager
-def no_room_for_blobs(product):
-    if product.mode == "embedded":
-        with files_limited(product.processes["up"], 0):
-            yield
-        return
-
-    async def resize(streams, is_full):
-        info = await streams.stream_info("OBJ_codesearch-blobs")
-        await streams.update_stream(info.config.evolve(max_bytes=info.state.bytes if is_full else -1))
-
-    on_nats(product, lambda streams: resize(streams, True))
-    try:
-        yield
-    finally:
-        on_nats(product, lambda streams: resize(streams, False))
 
 
 def test_a_push_that_does_not_fit_fails_visibly_and_heals(product, new_repo):
@@ -64,13 +46,13 @@ def test_with_no_room_at_all_search_goes_on_and_what_was_accepted_is_done_later(
                 product.sync(old["id"], until=None)
                 reached()
                 failures = product.metric("indexer", "codesearch_index_jobs_total")
-                full.enter_context(no_room_for_blobs(product))
+                full.enter_context(files_limited(product.service("nats"), 0))
             wait_until(lambda: product.metric("indexer", "codesearch_index_jobs_total") > failures)
 
             batch = {"repoName": "notes", "files": [{"path": "a.txt", "content": "no room"}]}
             refusal = product.http.post(f"{RAG}/rag/incbatchload", json=batch)
             assert refusal.status_code == 503
-            assert "File too large" in refusal.text or "maximum bytes exceeded" in refusal.text
+            assert "file too large" in refusal.text.lower()
             assert repo.served_commit(product) == old["commit"]
             assert ask(product, repo)["content"]
         repo.assert_served(product)

@@ -1,5 +1,6 @@
 """Who waits for whom when repositories fail, and how damaged vectors and indexes heal."""
 
+import os
 import shutil
 import socket
 import time
@@ -110,6 +111,20 @@ def test_a_collection_with_over_30_percent_dead_vectors_is_rebuilt_without_embed
     wait_until(lambda: collection(product) != old and vectors_in_chroma(product) == live)
     assert old not in chroma_collections(product.settings.chroma_url)
     assert len(endpoint.texts) == embedded
+    repo.assert_served(product)
+
+
+def test_a_collection_that_chroma_cannot_read_is_rebuilt(product, new_repo, chroma):
+    repo = new_repo("unreadable")
+    # Chroma writes its index to disk after a thousand vectors.
+    repo.push({"bulk.py": many_functions(range(1100))})
+    product.add(repo.url)
+    old = collection(product)
+    chroma.kill()
+    for file in chroma.log_file.parent.glob("data/*/*.pickle"):
+        os.truncate(file, 100)
+    chroma.start()
+    wait_until(lambda: collection(product) != old)
     repo.assert_served(product)
 
 

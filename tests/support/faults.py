@@ -94,7 +94,7 @@ def searching_throughout(client, *repos, may_be_down=False):
 
     def search():
         newest = dict.fromkeys(repos, -1)
-        while not answers or not stop.wait(0.15):
+        while not answers or not stop.wait(0.1 * len(repos) + 0.1):
             for repo in repos:
                 with suppress(*([httpx.TransportError] if may_be_down else [])):
                     version = repo.versions.get(repo.served_commit(searcher), -1)

@@ -151,5 +151,5 @@ class Job:
 
         await self._stores.catalogue.repositories.update(self._start.id, finish)
         if not counts:
-            log.info("Dropped the work on %s, which has moved on meanwhile", self._start.name)
+            log.warning("Dropped the work on %s, which has moved on meanwhile", self._start.name)
         return counts

@@ -5,8 +5,9 @@ import secrets
 from contextlib import suppress
 
 import numpy as np
+from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_fixed
 
-from codesearch.chroma import COLLECTION_PREFIX, Chroma, MissingCollectionError
+from codesearch.chroma import COLLECTION_PREFIX, Chroma, ChromaInternalError, MissingCollectionError
 from codesearch.errors import UnavailableError
 from codesearch.storage.v1.storage_pb2 import VectorSpace
 from codesearch.stores.catalogue import Catalogue, vector_set_key
@@ -15,6 +16,7 @@ from codesearch_indexer.manifests import Manifests
 log = logging.getLogger(__name__)
 
 _MAX_DEAD_SHARE = 0.3
+# Or a small installation would be rebuilt after every few pushes.
 _MIN_DEAD_COUNT = 500
 
 
@@ -34,6 +36,12 @@ async def replace_collection(catalogue: Catalogue, chroma: Chroma, encoder_id: s
     return (space or new).collection
 
 
+@retry(retry=retry_if_exception_type(ChromaInternalError), stop=stop_after_attempt(3), wait=wait_fixed(1), reraise=True)
+async def _count(chroma: Chroma, collection: str) -> int:
+    """A passing error is not worth a rebuild."""
+    return await chroma.count(collection)
+
+
 async def check_collection(catalogue: Catalogue, chroma: Chroma, manifests: Manifests) -> None:
     encoder_id = catalogue.active_encoder.id
     if (space := catalogue.vector_spaces.known.get(encoder_id)) is None:
@@ -46,9 +54,11 @@ async def check_collection(catalogue: Catalogue, chroma: Chroma, manifests: Mani
             if vectors and (vectors.collection, vectors.ready_for) == (space.collection, repository.snapshot.manifest):
                 promised.append(contents.vector_ids)
     try:
-        count = await chroma.count(space.collection)
+        count = await _count(chroma, space.collection)
     except MissingCollectionError:
         problem = "is gone"
+    except ChromaInternalError as error:
+        problem = f"cannot be read: {error}"
     else:
         dead = count - len(np.unique(np.concatenate(wanted)))
         if count < len(np.unique(np.concatenate(promised))):
