@@ -66,34 +66,37 @@ def second_indexer(product):
     return product.processes.get("second") or product.add_service("second", "indexer")
 
 
-def test_an_indexer_stalled_past_its_lease_cannot_undo_its_successor(product, second_indexer, new_repo, gate):
-    repo, first = new_repo("stalled"), product.processes["indexer"]
+def test_an_indexer_stalled_past_its_leases_cannot_undo_its_successor(
+    product, second_indexer, new_repo, gate, endpoint
+):
+    repo, embedding, first = new_repo("stalled"), new_repo("embedding"), product.processes["indexer"]
     second_indexer.stop()
     repo_id = product.add(repo.url)["id"]
     with searching_throughout(product, repo):
+        endpoint.stall()
+        embedding_id = product.add(embedding.url, until="searchable")["id"]
+        wait_until(lambda: any("embedding" in text for text in endpoint.texts))
         with gate.holding("cat-file") as reached:
             repo.push()
             product.sync(repo_id, until=None)
             reached()
             first.signal_group(signal.SIGSTOP)
+        endpoint.resume()
         try:
-            repo.push()
+            for one in (repo, embedding):
+                one.push()
+            product.sync(embedding_id, until=None)
             second_indexer.start()
-            repo.assert_served(product)
-            served = product.status(repo_id)
+            for one in (repo, embedding):
+                one.assert_served(product)
+            served = product.repositories()
+            # With the leases free again, only the commit point stands between the old job and the catalogue.
+            second_indexer.stop()
         finally:
             first.signal_group(signal.SIGCONT)
-        wait_until(
-            lambda: (
-                "Dropped the work on stalled" in first.log
-                or "took over index" in first.log
-                or "Indexing stalled failed" in first.log
-            )
-        )
-        second_indexer.stop()
-        product.sync(repo_id)
-        assert product.status(repo_id) == served
-        repo.assert_served(product)
+        wait_until(lambda: "Dropped the work on stalled" in first.log)
+        product.add(new_repo("witness").url)
+        assert product.repositories()[:2] == served
 
 
 def test_a_job_that_outlasts_ack_wait_and_its_lease_time_runs_once(product, second_indexer, new_repo, gate):

@@ -151,7 +151,7 @@ exec {shlex.quote(shutil.which("git"))} "$@"
 
     @contextmanager
     def holding(self, command, word=""):
-        """Holds the commands that name `word`. Yields a function that waits for one, and returns the ids of all so far."""
+        """Holds those that name `word`. Yields a function that waits for one, and returns all their process ids."""
         hold = self._folder / f"{next(_serial)}.hold"
         pids = hold.with_suffix(".hold.pids")
         hold.write_text(f"* {command} *{word}*\n")
