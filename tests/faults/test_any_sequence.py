@@ -18,7 +18,9 @@ WRITES = [
     "receive", "write lease index", "write progress", "put pack", "put manifest", "write repository",
     "erase lease index", "write lease embed", "add codesearch", "put vectors", "write vectors remote",
 ]  # fmt: skip
-QUERIES = ['"label = "', "/def \\w+/ branch:side", "/./ branch:main", *(f"{word} order total" for word in WORDS)]
+EXACT = ['"label = "', "/def \\w+/ branch:side", "/./ branch:main"]
+# By branch: of two equal functions on different branches, either may be the one shown.
+RANKED = [f"{word} order total branch:{branch}" for word in WORDS for branch in ("main", "side")]
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -155,7 +157,7 @@ def answers(product):
             (*(hit[field] for field in fields), round(hit["codeVector"], 4), round(hit["score"], 4))
             for hit in product.hits(query)
         )
-        for query in QUERIES
+        for query in (*EXACT, *RANKED)
     }
 
 
@@ -176,5 +178,6 @@ def test_the_hits_are_those_of_a_fresh_index(in_process, mode, seed, tmp_path):
         company.hand_over(fresh)
 
         expected = answers(fresh)
-        assert expected[QUERIES[0]] and any(expected[query] for query in QUERIES[3:])
-        assert answers(product) == expected
+        assert expected[EXACT[0]] and any(expected[query] for query in RANKED)
+        for query, hits in answers(product).items():
+            assert hits == expected[query], f"{query}: {sorted(set(hits) ^ set(expected[query]))}"

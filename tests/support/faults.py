@@ -36,7 +36,7 @@ class VersionedRepo(GitRepo):
         self.push()
 
     def push(self, more=None):
-        version = next(_serial)
+        version = len(self.versions)
         parts = {
             f"part{part}.py": function(
                 f"{self.word}_part_{spelled(version * PARTS + part)}", f"release {self.word} v{version}"
