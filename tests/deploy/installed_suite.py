@@ -26,7 +26,7 @@ def with_pip_from_git(environment):
     """The last commit, so that a file which was never committed is missed."""
     subprocess.run([sys.executable, "-m", "venv", environment], check=True)
     subprocess.run(
-        [environment / "bin" / "pip", "install", "--quiet", "--no-compile", f"git+file://{ROOT}"], check=True
+        [environment / "bin" / "pip", "install", "--quiet", "--quiet", "--no-compile", f"git+file://{ROOT}"], check=True
     )
 
 
