@@ -23,7 +23,7 @@ def server_credentials(settings: Settings) -> grpc.ServerCredentials | None:
         except InvalidArgumentError:
             return None  # halfway through a renewal: the last good pair stays
 
-    return grpc.dynamic_ssl_server_credentials(_pair(certificate, key), renewed)
+    return grpc.dynamic_ssl_server_credentials(_pair(certificate, key), renewed)  # type: ignore[arg-type]
 
 
 def channel_credentials(settings: Settings) -> grpc.ChannelCredentials | None:

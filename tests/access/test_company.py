@@ -1,6 +1,7 @@
 """Replicas, limits, the audit log, repoUrl guards, TLS and credentials, on separate services."""
 
 import asyncio
+import re
 import ssl
 from contextlib import aclosing
 
@@ -209,6 +210,17 @@ async def test_nats_is_not_used_in_the_clear_when_tls_is_asked_for(company, tmp_
         opening.cancel()
         await asyncio.gather(opening, return_exceptions=True)
         plain.discard()
+
+
+def test_chroma_which_asks_for_no_credential_holds_no_text(company):
+    collections = (
+        f"{company.processes['chroma'].url}/api/v2/tenants/default_tenant/databases/default_database/collections"
+    )
+    (collection,) = httpx.get(collections).json()
+    held = httpx.post(f"{collections}/{collection['id']}/get", json={"include": ["documents", "metadatas"]}).json()
+    assert len(held["ids"]) >= len(company.indexed)
+    assert all(re.fullmatch("[0-9a-f]{16}", one) for one in held["ids"])
+    assert not any(held["documents"] + held["metadatas"])
 
 
 def test_searches_go_on_while_nats_is_down(company):

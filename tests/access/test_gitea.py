@@ -113,7 +113,8 @@ def test_permissions_follow_the_host_and_fail_closed(gitea, product, browser):
     wait_to_find(browser, "site", "payroll")
     (product.folder / "token").write_text("no longer valid")
     try:
-        wait_to_find(browser)
+        # Gitea shows what is public to any token.
+        wait_to_find(browser, "site")
     finally:
         (product.folder / "token").write_text(gitea.admin_token)
     wait_to_find(browser, "site", "payroll")

@@ -113,13 +113,18 @@ async def test_a_providers_failure_is_explained_and_not_remembered(server):
     for reply, kind, cause in [
         (None, UnavailableError, "answered 503"),
         (b"<html>", UnavailableError, "not OpenID Connect"),
-        (server.metadata | {"issuer": "https://other.example"}, FailedPreconditionError, "calls itself"),
+        (server.metadata | {"issuer": "https://other.example"}, FailedPreconditionError, "another issuer"),
     ]:
         server.replies[path] = reply
         with pytest.raises(kind, match=cause):
             await ours.begin()
     server.replies[path] = server.metadata
     assert "code_challenge_method=S256" in (await ours.begin()).url
+
+
+async def test_an_issuer_may_end_in_a_slash(server):
+    server.metadata["issuer"] += "/"
+    assert (await finish(server, id_token(server, iss=f"{server.url}/"))).name == "alice"
 
 
 def test_half_a_configuration_is_refused(server):

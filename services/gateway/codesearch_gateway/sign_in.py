@@ -62,7 +62,9 @@ def add_sign_in(app: FastAPI, settings: Settings, agent: AgentClient) -> None:
             if "error" in request.query_params:
                 raise UnauthenticatedError(f"The provider refused the sign-in: {request.query_params['error'][:100]}")
             proof = messages.FinishSignInRequest(
-                code=request.query_params.get("code"), nonce=attempt.get("nonce"), code_verifier=attempt.get("verifier")
+                code=request.query_params.get("code", ""),
+                nonce=attempt.get("nonce", ""),
+                code_verifier=attempt.get("verifier", ""),
             )
             response = signed_in((await agent.call(rpc("FinishSignIn"), proof)).session, attempt.get("next"))
         except CodesearchError as error:

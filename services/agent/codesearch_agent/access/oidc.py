@@ -8,6 +8,7 @@ from typing import Any
 
 import httpx2
 from authlib.common.errors import AuthlibBaseError
+from authlib.integrations.base_client.errors import MismatchingIssuerError
 from authlib.integrations.starlette_client import OAuth
 
 from codesearch.errors import FailedPreconditionError, InvalidArgumentError, UnauthenticatedError, UnavailableError
@@ -49,7 +50,6 @@ class Provider:
 
     async def begin(self) -> BeginSignInResponse:
         with _explained():
-            await self._metadata()
             start = await self._client.create_authorization_url(self._redirect_uri)
         return BeginSignInResponse(
             url=start["url"], state=start["state"], nonce=start["nonce"], code_verifier=start["code_verifier"]
@@ -60,7 +60,7 @@ class Provider:
         if not (request.code and request.nonce and request.code_verifier):
             raise UnauthenticatedError("The sign-in is incomplete: start it again")
         with _explained():
-            metadata = await self._metadata()
+            metadata = await self._client.load_server_metadata()
             token = await self._client.fetch_access_token(
                 self._redirect_uri, code=request.code, code_verifier=request.code_verifier
             )
@@ -71,13 +71,6 @@ class Provider:
             if not wanted <= claims.keys() and "userinfo_endpoint" in metadata:
                 claims = {**await self._client.userinfo(token=token), **claims}
         return self._user(claims)
-
-    async def _metadata(self) -> Mapping[str, Any]:
-        metadata: dict[str, Any] = await self._client.load_server_metadata()
-        if (issuer := str(metadata.get("issuer")).rstrip("/")) != self._settings.oidc_issuer:
-            metadata.clear()
-            raise FailedPreconditionError(f"The sign-in provider calls itself {issuer}: check CODESEARCH_OIDC_ISSUER")
-        return metadata
 
     def _user(self, claims: Mapping[str, Any]) -> User:
         claim = self._settings.oidc_user_claim
@@ -97,6 +90,8 @@ class Provider:
 def _explained() -> Iterator[None]:
     try:
         yield
+    except MismatchingIssuerError:
+        raise FailedPreconditionError("The sign-in provider names another issuer than CODESEARCH_OIDC_ISSUER") from None
     except AuthlibBaseError as error:
         # The description is left out: some providers quote the code in it.
         raise UnauthenticatedError(f"The sign-in was refused ({error.error}): start it again") from None

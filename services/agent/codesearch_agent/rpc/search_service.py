@@ -52,7 +52,7 @@ class SearchService(CodeSearchServiceServicer):
 
     async def ParseUrl(self, request: messages.ParseUrlRequest, _: object) -> messages.ParseUrlResponse:
         if readings := self._hosts.parse_link(request.url):
-            return await asyncio.to_thread(read_link, self._library.shelf, current_caller.get(), readings)
+            return await asyncio.to_thread(read_link, self._library.shelf, current_caller.get(), readings, self._hosts)
         page = await fetch_page(request.url, self._config.web_allow_list)
         return messages.ParseUrlResponse(title=page.title, content=page.content)
 
