@@ -1,6 +1,6 @@
 IMAGE ?= codesearch
 
-.PHONY: image e2e e2e-local test-install
+.PHONY: image e2e e2e-local test-install settings-doc
 
 image: ## Build the container image, named IMAGE
 	docker build --tag $(IMAGE) $(ARGS) .
@@ -14,3 +14,6 @@ e2e-local: install ## The same suite on plain processes, started from the manife
 
 test-install: install ## Install from the wheel and from git, each in a fresh environment, and search
 	$(BIN)/pytest --numprocesses 2 tests/deploy/installed_suite.py $(ARGS)
+
+settings-doc: install ## Write docs/settings.md from the code
+	$(BIN)/python scripts/write_settings_doc.py

@@ -48,7 +48,7 @@ def built_image(folder):
     subprocess.run(install, check=True)
     shutil.copy(require("nats-server"), program / "bin")
     # Compiling only what gets imported is much quicker than compiling every dependency.
-    variables = {"PYTHONPYCACHEPREFIX": str(bytecode)}
+    variables = {"PYTHONPYCACHEPREFIX": str(bytecode), "PYTHONDONTWRITEBYTECODE": ""}
     prepare = [program / "bin" / "python", ROOT / "scripts" / "prepare_model.py"]
     subprocess.run(prepare, env=os.environ | variables | {"CODESEARCH_MODEL_CACHE": str(models)}, check=True)
     hand_over(bytecode, user)
