@@ -23,7 +23,10 @@ _REMOVAL_BATCH = 256
 @cache
 def _opened(folder: Path) -> tuple[tantivy.Index, tantivy.IndexWriter]:
     index = schema.open_index(folder)
-    return index, index.writer(_HEAP_BYTES, num_threads=1)
+    writer = index.writer(_HEAP_BYTES, num_threads=1)
+    # A commit that was cut short leaves files under the very names that its repetition needs.
+    writer.garbage_collect_files()
+    return index, writer
 
 
 class _Update:
@@ -34,11 +37,12 @@ class _Update:
         self._repository = repository
         self._skipped = ReposInfoDto()
         self._keys: set[int] = set()
-        self._frequencies = [Frequencies.from_bytes(b"")]
+        self._frequencies = Frequencies.from_bytes(b"")
+        self._changes = [self._frequencies]
         for address in schema.addresses(self._searcher, schema.term("state_of", repository.incarnation), 1):
             state = self._searcher.doc(address)
             self._keys = set(read_ids(state["file_keys"][0]).tolist())
-            self._frequencies = [Frequencies.from_bytes(state["frequencies"][0])]
+            self._frequencies = Frequencies.from_bytes(state["frequencies"][0])
         # By pack, then by path and blob: the file's key and branch marks.
         self.missing: dict[str, dict[tuple[bytes, str], tuple[int, list[str]]]] = {}
         self._remove(sorted(self._keys - self._plan(manifest)))
@@ -53,14 +57,13 @@ class _Update:
             marks = schema.branch_marks(incarnation, served, holding)
             return marks, xxhash.xxh3_64_intdigest(" ".join([snapshot.recipe, *marks]).encode())
 
-        wanted = set()
+        on_the_only_branch = marks_and_seed(*served) if served else ([], 0)
+        wanted, skipped = set(), self._skipped.skipped
         for entry in manifest.files:
             if not entry.pack:
-                self._skipped.skipped.add(
-                    path=path_text(entry.path), reason=entry.skip_reason, branch=entry.branches[0]
-                )
+                skipped.add(path=path_text(entry.path), reason=entry.skip_reason, branch=entry.branches[0])
                 continue
-            marks, seed = marks_and_seed(*entry.branches)
+            marks, seed = marks_and_seed(*entry.branches) if len(served) > 1 else on_the_only_branch
             key = xxhash.xxh3_64_intdigest(entry.path + entry.blob.encode(), seed)
             wanted.add(key)
             if key not in self._keys:
@@ -73,7 +76,7 @@ class _Update:
             chunks = schema.all_of([files, schema.term("kind", "chunk")])
             found = schema.addresses(self._searcher, chunks, schema.count(self._searcher, chunks))
             records = Records([self._searcher.doc(address)["record"][0] for address in found])
-            self._frequencies.append(Frequencies.of(records, sign=-1))
+            self._changes.append(Frequencies.of(records, sign=-1))
             self._writer.delete_documents_by_query(files)
         self._keys.difference_update(keys)
 
@@ -92,7 +95,7 @@ class _Update:
             for document, record in file.chunks():
                 self._writer.add_document(document)
                 records.append(record)
-        self._frequencies.append(Frequencies.of(Records(records)))
+        self._changes.append(Frequencies.of(Records(records)))
         self._keys.update(key for key, _ in wanted.values())
 
     def commit(self) -> None:
@@ -103,10 +106,22 @@ class _Update:
         state.add_bytes("snapshot", b"" if self.missing else self._repository.snapshot.SerializeToString())
         state.add_bytes("skipped", self._skipped.SerializeToString())
         state.add_bytes("file_keys", np.fromiter(self._keys, "<u8").tobytes())
-        state.add_bytes("frequencies", Frequencies.sum(self._frequencies).to_bytes())
+        state.add_bytes("frequencies", _changed(self._frequencies, Frequencies.sum(self._changes)).to_bytes())
         self._writer.delete_documents_by_term("state_of", self._repository.incarnation)
         self._writer.add_document(state)
         self._writer.commit()
+
+
+def _changed(table: Frequencies, change: Frequencies) -> Frequencies:
+    """As Frequencies.sum, without sorting a whole repository's terms again for a small push."""
+    rows = table.hashes.searchsorted(change.hashes)
+    is_known = table.hashes.searchsorted(change.hashes, side="right") > rows
+    quarters = table.quarters.copy()
+    quarters[rows[is_known]] += change.quarters[is_known]
+    hashes = np.insert(table.hashes, rows[~is_known], change.hashes[~is_known])
+    quarters = np.insert(quarters, rows[~is_known], change.quarters[~is_known])
+    is_used = quarters != 0
+    return Frequencies(hashes[is_used], quarters[is_used])
 
 
 _update: _Update | None = None
