@@ -44,10 +44,10 @@ def read_file(shelf: Shelf, hosts: Hosts, caller: Caller, request: GitFileReques
     )
 
 
-def read_link(shelf: Shelf, caller: Caller, readings: list[Link], hosts: Hosts | None = None) -> ParseUrlResponse:
+def read_link(shelf: Shelf, caller: Caller, readings: list[Link], hosts: Hosts) -> ParseUrlResponse:
     """A ref may hold slashes, so a link has several readings: the one that names a served branch wins."""
     for link in readings:
-        served = _readable(shelf, caller, link.repo_url) or (hosts and _cloned_otherwise(shelf, hosts, caller, link))
+        served = _readable(shelf, caller, link.repo_url) or _cloned_otherwise(shelf, hosts, caller, link)
         for branch in served.snapshot.branches if served else ():
             if served and (link.ref in ("", "HEAD", branch.name) or _is_at(branch, link.ref)):
                 response = _describe(link)
