@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _NAME = re.compile(r"\w{1,100}")
@@ -23,12 +24,18 @@ def as_words(names: str) -> str:
     return " ".join(part.lower() for name in _NAME.findall(names) for part in split_identifier(name))
 
 
-def gist(code: str, said: str = "") -> Iterator[str]:
-    """The names in some code as words, each only if it adds to what was said before.
+def condensed(code: str, verbatim: int, max_words: int) -> str:
+    """Code for the encoder: whole lines up to about `verbatim` characters, then only the new names, as words.
 
-    The encoder ranks this as well as the code itself, on half the tokens.
+    That ranks as well as twice as many tokens of the code itself.
     """
-    seen = {*_NOISE, *_NAME.findall(said.lower())}
+    text = "\n".join(filter(None, map(str.strip, code.split("\n"))))
+    cut = text.find("\n", verbatim)
+    return text if cut < 0 else f"{text[:cut]}\n{' '.join(islice(_new_words(text[cut:], text[:cut]), max_words))}"
+
+
+def _new_words(code: str, said: str) -> Iterator[str]:
+    seen = {*_NOISE, *as_words(said).split()}
     for name in dict.fromkeys(_NAME.findall(code)):
         words = [part.lower() for part in split_identifier(name) if len(part) > 1 and not part.isdigit()]
         if not seen.issuperset(words):

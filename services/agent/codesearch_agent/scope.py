@@ -1,5 +1,6 @@
 """What one request may see and has asked to see. Everything derived from the index goes through it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -22,6 +23,7 @@ from codesearch_agent.vectors.store import VectorPack
 
 # Term statistics come from the largest repositories in scope, so that their cost has a bound.
 _SAMPLED_REPOSITORIES = 24
+_PLAINLY_NAMED = ("java", "python", "javascript", "typescript", "c++", "c#", "rust", "kotlin", "php", "ruby")
 # A request's own fields narrow the query's filters; several filters on one field widen each other.
 REQUEST_IDS, REQUEST_URL, REQUEST_LANGUAGE, REQUEST_BRANCH = "repoIds", "repoUrl", "language", "branchName"
 
@@ -66,6 +68,14 @@ class Scope:
     def chunk_count(self) -> float:
         """The total that `term_counts` are out of."""
         return sum(table.chunks for table in self._sample)
+
+    @cached_property
+    def main_language(self) -> str:
+        """The language of most files, if there is one whose name is no everyday word."""
+        files: Counter[str] = Counter()
+        for served in self.repositories.values():
+            files.update(dict(served.snapshot.files_by_language))
+        return next((name for name in _PLAINLY_NAMED if 2 * files[name] > files.total()), "")
 
     @cached_property
     def version(self) -> int:

@@ -2,25 +2,26 @@
 
 import re
 from collections.abc import Sequence
-from itertools import islice
 
-from codesearch.identifiers import as_words, gist
+from codesearch.identifiers import condensed
 from codesearch_indexer.chunking import Chunk, ChunkKind
 from codesearch_indexer.roles import Role
 
 # Raise this when a chunk would give other text, or MAX_TOKENS changes.
-EMBEDDED_TEXT_VERSION = 2
+EMBEDDED_TEXT_VERSION = 3
 MAX_TOKENS = 96
 
 _MAX_CHARACTERS = 8 * MAX_TOKENS
-_MAX_DOC_CHARACTERS = 240
+_MAX_DOC_CHARACTERS = 200
+_VERBATIM_CHARACTERS = 140
+_MAX_OTHER_WORDS = 24
 _MIN_BLOCK_LINES = 3
 _MAX_CONFIG_ROW = 300
 _DOCSTRING = re.compile(r'""".*?(?:"""|$)|\'\'\'.*?(?:\'\'\'|$)', re.DOTALL)
 
 
 def embedded_text(path: str, role: Role, chunk: Chunk, lines: Sequence[str]) -> str:
-    """The names, the comment, and the gist of the code. Empty for a chunk that keywords serve well enough.
+    """The owner, the comment and the code, condensed. Empty for a chunk that keywords serve well enough.
 
     The path is left out, so that a renamed file keeps its vectors.
     """
@@ -29,12 +30,16 @@ def embedded_text(path: str, role: Role, chunk: Chunk, lines: Sequence[str]) -> 
     code = "\n".join(line[:_MAX_CHARACTERS] for line in lines[chunk.code_row - 1 : chunk.end_row])
     if role is Role.DOC:
         return " ".join(code.split())[:_MAX_CHARACTERS]
-    if chunk.doc:
-        code = _DOCSTRING.sub("", code, count=1)
-    title = ": ".join(filter(None, (as_words(chunk.container.rpartition(".")[2]), as_words(chunk.name))))
-    doc = chunk.doc[:_MAX_DOC_CHARACTERS].rstrip(". ")
-    words = " ".join(islice(gist(code, f"{title} {doc}"), MAX_TOKENS))
-    return ". ".join(filter(None, (title, doc, words)))[:_MAX_CHARACTERS]
+    doc = chunk.doc[:_MAX_DOC_CHARACTERS]
+    if doc:
+        code, docstrings = _DOCSTRING.subn(lambda _: f'"""{doc}"""', code, count=1)
+        code = code if docstrings else f"// {doc}\n{code}"
+    title = ".".join(filter(None, (chunk.container.rpartition(".")[2], chunk.name if chunk.part else "")))
+    text = f"{title}: {code}" if title else code
+    # Most answers are functions, so they get the most tokens.
+    if chunk.kind is ChunkKind.FUNCTION and not chunk.part:
+        return condensed(text, len(doc) + _VERBATIM_CHARACTERS, MAX_TOKENS)[:_MAX_CHARACTERS]
+    return condensed(text, len(doc), _MAX_OTHER_WORDS)[:_MAX_CHARACTERS]
 
 
 def _is_worth_a_vector(path: str, role: Role, chunk: Chunk) -> bool:

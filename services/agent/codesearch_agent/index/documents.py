@@ -13,7 +13,7 @@ from codesearch.paths import path_text
 from codesearch.storage.v1 import storage_pb2 as stored
 from codesearch_agent import terms
 from codesearch_agent.index.records import Field, encode_record
-from codesearch_agent.index.schema import repository_number
+from codesearch_agent.index.schema import is_on_default_branch, repository_number
 
 # How strongly each role competes for a place among the keyword candidates. Ranking has weights of its own.
 _CANDIDATE_WEIGHTS = {stored.ROLE_SOURCE: 2.0, stored.ROLE_CONFIG: 1.6, stored.ROLE_EXAMPLE: 1.3}
@@ -61,7 +61,10 @@ class FileDocuments:
         """Each chunk's document, with its record."""
         lines = self._file.text.split("\n")
         path = PurePosixPath(self._path)
-        file_terms, folder_terms = terms.terms_of(path.stem), terms.terms_of(" ".join(path.parts[-4:-1]))
+        file_terms, folder_terms = (
+            terms.terms_of(path.stem),
+            terms.terms_of(" ".join([*path.parts[-4:-1], self._file.language])),
+        )
         functions = {chunk.name for chunk in self._file.chunks if chunk.kind == stored.CHUNK_KIND_FUNCTION}
         types = {chunk.name for chunk in self._file.chunks if chunk.kind == stored.CHUNK_KIND_TYPE}
         weight = _CANDIDATE_WEIGHTS.get(self._file.role, 1.0)
@@ -99,6 +102,7 @@ class FileDocuments:
                 is_private=chunk.name.startswith(("_", "#")),
                 is_constructor=chunk.name in _CONSTRUCTOR_NAMES or (bool(owner) and chunk.name == owner),
                 is_nested=bool(owner) and owner in functions and owner not in types,
+                is_off_default_branch=not is_on_default_branch(self._marks),
             )
             document = self._document("chunk")
             document.add_text("terms", " ".join(chain(*fields, fields[Field.NAME] * _EXTRA_NAME_COUNT)))

@@ -19,7 +19,7 @@ class Field(IntEnum):
     BODY = 3
     ALIAS = 4
     FILE = 5
-    FOLDER = 6
+    FOLDER = 6  # and the language
     SYMBOL = 7  # whole names of what is defined here
 
 
@@ -42,6 +42,7 @@ _FACTS = (
     ("is_private", "B"),
     ("is_constructor", "B"),
     ("is_nested", "B"),
+    ("is_off_default_branch", "B"),
 )
 HEADER = np.dtype([*((name, "<" + code) for name, code in _FACTS), ("sizes", "<I", len(Field))])
 _HEADER = struct.Struct("<" + "".join(code for _, code in _FACTS) + "I" * len(Field))

@@ -7,7 +7,7 @@ import tantivy
 from tantivy import Occur, Query
 
 # Part of the folder's name. Raise it when fields, records or terms change.
-INDEX_VERSION = 1
+INDEX_VERSION = 2
 
 
 def _build_schema() -> tantivy.Schema:
@@ -66,6 +66,10 @@ def branch_marks(incarnation: str, served: Sequence[str], holding: Collection[st
     if default in holding:
         return [f"={incarnation}", *(f"-{incarnation}{branch}" for branch in others if branch not in holding)]
     return [f"+{incarnation}{branch}" for branch in others if branch in holding]
+
+
+def is_on_default_branch(marks: Iterable[str]) -> bool:
+    return any(mark.startswith("=") for mark in marks)
 
 
 def is_on_branch(marks: Collection[str], incarnation: str, branch: str) -> bool:

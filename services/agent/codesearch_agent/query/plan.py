@@ -8,7 +8,7 @@ from enum import StrEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from codesearch.identifiers import as_words, gist, split_identifier
+from codesearch.identifiers import as_words, condensed, split_identifier
 from codesearch.storage.v1 import storage_pb2 as stored
 from codesearch_agent import terms
 from codesearch_agent.index import schema
@@ -20,6 +20,7 @@ _DEFINING_KEYWORD = re.compile(r"(?:def|class|func|fn|fun|function|interface|str
 _CODE_SIGNS = re.compile(r"[=;{}\[\]<>]|\w\(|\w\.\w")
 _MIN_CODE_SIGNS = 3
 _MAX_CONCEPTS = 48
+_VERBATIM_CHARACTERS = 240
 _MAX_REPAIRS = 3
 _REPAIR_WEIGHT = 0.8
 _ROLE_WORDS = {
@@ -48,9 +49,22 @@ def kind_of(text: str) -> QueryKind:
 
 def text_to_encode(text: str) -> str:
     """Names and code in the shape in which chunks are embedded."""
-    kind = kind_of(text)
-    words = as_words(text) if kind is QueryKind.SYMBOL else " ".join(gist(text)) if kind is QueryKind.CODE else ""
-    return words or terms.simplified(" ".join(text.replace("\0", " ").split()))
+    text = text.replace("\0", " ")
+    match kind_of(text):
+        case QueryKind.SYMBOL:
+            return as_words(text) or text
+        case QueryKind.CODE:
+            return condensed(text, _VERBATIM_CHARACTERS, _MAX_CONCEPTS)
+    return terms.simplified(" ".join(text.split()))
+
+
+def without_language(text: str, language: str) -> str:
+    """In a question about Python code, the word Python tells no function from another."""
+    if not language or kind_of(text) is not QueryKind.TEXT:
+        return text
+    mention = rf"(?:\b(?:in|using|with) )?(?<![\w.]){re.escape(language)} ?[0-9]?(?![\w.+#])"
+    shorter = re.sub(mention, " ", text, flags=re.IGNORECASE | re.ASCII).strip()
+    return shorter if terms.TOKEN.search(shorter) else text
 
 
 def _name_in(text: str) -> str:

@@ -41,7 +41,7 @@ def rank(records: Records, cosines: Column, features: Features, plan: Plan) -> t
     ids = headers["path_hash"] ^ headers["text_hash"]
     # Every text has nearest neighbours, so they count only for a query that means something.
     is_plausible = (features["coverage"] > 0) | plan.reads_as_language | _defines(features, plan)
-    order = np.lexsort((headers["start_row"], ids, -odds))
+    order = np.lexsort((headers["start_row"], ids, headers["is_off_default_branch"], -odds))
     order = order[is_plausible[order] & (odds[order] >= odds.max() - _MAX_DEFICIT)]
     scores = np.round(1 / (1 + np.exp(-odds[order] / 2)), 4)
 

@@ -12,7 +12,7 @@ from codesearch.errors import UnavailableError
 from codesearch_agent.index import schema
 from codesearch_agent.index.records import Records
 from codesearch_agent.query.filters import symbol_terms
-from codesearch_agent.query.plan import Plan, text_to_encode
+from codesearch_agent.query.plan import Plan, text_to_encode, without_language
 from codesearch_agent.query.syntax import Filter
 from codesearch_agent.ranking.features import Column, Features, describe
 from codesearch_agent.ranking.keywords import keyword_records
@@ -41,6 +41,7 @@ class Retriever:
         self._neighbours = neighbours
 
     async def retrieve(self, text: str, symbols: Sequence[Filter], scope: Scope) -> Retrieved:
+        text = without_language(text, scope.main_language)
         required = [term for one in symbols if not one.is_negated for term in symbol_terms(one.value)]
         excluded = [term for one in symbols if one.is_negated for term in symbol_terms(one.value)]
 
