@@ -7,6 +7,7 @@ from contextlib import aclosing
 
 import httpx
 import pytest
+import trustme
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
@@ -18,7 +19,8 @@ from codesearch_gateway.app import create_app
 from support.access_company import AGENT_NAME
 from support.client import RAG
 from support.processes import CODESEARCH
-from support.stack import variables
+from support.repos import GitRepo
+from support.stack import Stack, variables
 
 PUBLIC_URL = "https://search.example.com"
 FOREIGN = [
@@ -81,6 +83,20 @@ def test_another_address_is_refused(command, tmp_path):
     result = run(command, tmp_path, host="0.0.0.0")
     assert result.returncode == 2
     assert "0.0.0.0 can be reached from other machines, and sign-in is off" in result.stderr
+
+
+def test_up_on_a_server_takes_paths_only_from_its_command_line(tmp_path):
+    named, other = (GitRepo(tmp_path / name) for name in ("named", "other"))
+    token, authority = "an-administrators-token", trustme.CA()
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(pem := tmp_path / "agent.pem")
+    tls = {"grpc_cert_file": pem, "grpc_key_file": pem, "grpc_ca_file": tmp_path / "ca.pem"}
+    stack = Stack("embedded", tmp_path, token=token, admin_token=token, public_url=PUBLIC_URL, **tls)
+    stack.service("agent").command.append(named.url)
+    with stack:
+        assert [one["repoName"] for one in stack.repositories()] == ["named"]
+        reply = stack.http.post(f"{RAG}/rag/repositories", json={"repoUrl": other.url})
+        assert "Local paths are not allowed" in reply.json()["error"]["message"]
 
 
 def test_an_exposed_gateway_stops_when_its_agent_has_no_sign_in(embedded_stack, tmp_path):

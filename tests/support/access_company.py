@@ -59,7 +59,9 @@ class Company(Stack):
         self._set("indexer", **shared)
         self._set("agent", **shared, **agent, rate_limit=0, audit_file=self.audit_file)
         self._set("second", **shared, **agent)
-        self._set("gateway", grpc_ca_file=self.ca_file, grpc_server_name=AGENT_NAME)
+        self._set(
+            "gateway", public_url="http://search.example.com", grpc_ca_file=self.ca_file, grpc_server_name=AGENT_NAME
+        )
         self._channels = {}
 
     def issue(self, user, name="test"):

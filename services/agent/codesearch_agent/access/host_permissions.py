@@ -6,6 +6,7 @@ import math
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from prometheus_client import Counter
 
@@ -35,6 +36,8 @@ class _Answer:
 
 
 _UNASKED = _Answer(False, 0, 0)
+# There is one answer for each user and repository, and nearly all are equal.
+_shared_answer = lru_cache(maxsize=8)(_Answer)
 
 
 @dataclass(slots=True)
@@ -126,4 +129,4 @@ class HostPermissions:
             self._facts = Facts()
         facts = self._facts
         is_granted = await host.check_read(name, location, facts)
-        return _Answer(is_granted, facts.since + self._max_age / 2, facts.since + self._max_age)
+        return _shared_answer(is_granted, facts.since + self._max_age / 2, facts.since + self._max_age)
