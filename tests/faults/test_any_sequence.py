@@ -19,8 +19,7 @@ WRITES = [
     "erase lease index", "write lease embed", "add codesearch", "put vectors", "write vectors remote",
 ]  # fmt: skip
 EXACT = ['"label = "', "/def \\w+/ branch:side", "/./ branch:main"]
-# By branch: of two equal functions on different branches, either may be the one shown.
-RANKED = [f"{word} order total branch:{branch}" for word in WORDS for branch in ("main", "side")]
+RANKED = [f"{word} order total {branch}" for word in WORDS for branch in ("", "branch:side")]
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -149,16 +148,11 @@ class Company:
             fresh.upload("notes", self.uploaded)
 
 
-def answers(product):
-    """Hits of equal score come in the order of their ids, which are new for each registration."""
+def answer(product, query):
+    """The hits, and their figures. Not in their order, which rounding may change between close scores."""
     fields = ("repoUrl", "filePath", "startRow", "endRow", "code", "branch", "commit")
-    return {
-        query: sorted(
-            (*(hit[field] for field in fields), round(hit["codeVector"], 4), round(hit["score"], 4))
-            for hit in product.hits(query)
-        )
-        for query in (*EXACT, *RANKED)
-    }
+    hits = sorted(([hit[field] for field in fields], hit["codeVector"], hit["score"]) for hit in product.hits(query))
+    return [place for place, *_ in hits], [figure for _, *figures in hits for figure in figures]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -177,7 +171,9 @@ def test_the_hits_are_those_of_a_fresh_index(in_process, mode, seed, tmp_path):
         company.settle()
         company.hand_over(fresh)
 
-        expected = answers(fresh)
-        assert expected[EXACT[0]] and any(expected[query] for query in RANKED)
-        for query, hits in answers(product).items():
-            assert hits == expected[query], f"{query}: {sorted(set(hits) ^ set(expected[query]))}"
+        assert answer(fresh, EXACT[0])[0] and answer(fresh, RANKED[0])[0]
+        for query in (*EXACT, *RANKED):
+            (hits, figures), (fresh_hits, fresh_figures) = answer(product, query), answer(fresh, query)
+            assert hits == fresh_hits, query
+            # Vectors are stored as 16-bit floats.
+            assert figures == pytest.approx(fresh_figures, abs=1e-3), query
