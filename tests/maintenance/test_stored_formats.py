@@ -12,6 +12,7 @@ from codesearch_cli.maintenance.restore import load_backup
 from codesearch_indexer.snapshots import recipe
 from support import stored_format as sample
 from support.mock_hosts import MockGitHub
+from support.processes import wait_until
 from support.stack import Stack
 
 each_release = pytest.mark.parametrize("fixture", sorted(sample.FOLDER.iterdir()), ids=lambda folder: folder.name)
@@ -38,14 +39,17 @@ async def test_the_backup_restores_to_what_the_folder_holds(fixture, tmp_path):
 async def test_the_folder_is_served_whole_with_its_remote_out_of_reach(fixture, tmp_path):
     shutil.unpack_archive(fixture / "data.zip", tmp_path / "data")
     async with embedded_stores(tmp_path / "data") as stores:
-        recipes = {one.snapshot.recipe for one in stores.catalogue.repositories.known.values()}
+        (upload,) = (one for one in stores.catalogue.repositories.known.values() if one.url == sample.UPLOAD_URL)
+        is_cut_anew = upload.snapshot.recipe != recipe(Settings())
         encoder = stores.catalogue.active_encoder.id
 
     with MockGitHub(tmp_path) as server:
         server.fail_with = 503
         with Stack("embedded", tmp_path, sample.served_by(server)) as stack:
             statuses = {one["repoUrl"]: one for one in stack.repositories()}
-            uploaded = stack.wait(statuses[sample.UPLOAD_URL]["id"])
+            if is_cut_anew:
+                wait_until(lambda: stack.status(upload.id)["updateTime"] > upload.snapshot.index_time * 1000 + 1)
+            uploaded = stack.wait(upload.id)
             cloned = stack.wait(statuses[sample.GIT_URL]["id"], "failed")
             assert cloned["branches"] == ["main", "release/1"]
             assert [(one["path"], one["reason"]) for one in (*cloned["skipped"], *uploaded["skipped"])] == [
@@ -67,4 +71,4 @@ async def test_the_folder_is_served_whole_with_its_remote_out_of_reach(fixture, 
     # Another chunker may cut the upload anew from its stored text, and another model embeds everything.
     async with embedded_stores(tmp_path / "data") as stores:
         if stores.catalogue.active_encoder.id == encoder:
-            assert embedded <= (0 if recipes == {recipe(Settings())} else uploaded["vectorsTotal"] + 1)
+            assert embedded <= (uploaded["vectorsTotal"] if is_cut_anew else 0)
