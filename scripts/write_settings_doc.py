@@ -14,10 +14,11 @@ PAGE = Path(__file__).parents[1] / "docs" / "settings.md"
 _INTRODUCTION = """\
 # Settings
 
-Each setting is an environment variable: `CODESEARCH_` and the name below. An empty variable counts as unset, a flag of
-`codesearch up` wins over its variable, and a wrong value stops the start with the name and the cause. Git hosts and access
-rules go in the file that `CONFIG` names: see [Git hosts](git-hosts.md) and [Access](access.md). Traces take the standard
-`OTEL_*` variables ([Operations](operations.md#traces)); the terminal client's own are in [Command line](cli.md).
+Each setting is an environment variable: `CODESEARCH_` and the name below. An empty variable counts as unset, a flag
+of `codesearch up` wins over its variable, and a wrong value stops the start with the name and the cause. Git hosts
+and access rules go in the file that `CONFIG` names: see [Git hosts](git-hosts.md) and [Access](access.md). Traces
+take the standard `OTEL_*` variables ([Operations](operations.md#traces)); the terminal client's own are in [Command
+line](cli.md).
 
 `make settings-doc` writes this page from the definitions in the code.
 """

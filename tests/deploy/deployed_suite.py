@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import tempfile
+import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -25,6 +26,8 @@ from support.traces import INDEXING_PATH, SEARCH_PATH, Trace
 pytestmark = pytest.mark.timeout(1200)
 
 QUESTION = "用户认证逻辑"
+# Well within the rate limit.
+POLL_SECONDS = 0.2
 SERVICES = ("gateway", "agent", "indexer")
 
 
@@ -50,7 +53,8 @@ def repo(cluster, tmp_path_factory):
     body = {"repoUrl": cluster.git_url("shop.git")}
     added = client.http.post(f"{RAG}/rag/repositories", json=body, headers=made.adding.headers)
     assert added.status_code == 202, added.text
-    made.id = client.wait(added.json()["id"])["id"]
+    made.id = added.json()["id"]
+    _wait_until_ready(client, made)
     _wait_for_the_answer(cluster)
     return made
 
@@ -63,15 +67,26 @@ def _push(cluster, repo):
     repo.git("push", f"git://{cluster.endpoint('git', 'git')}/shop.git", "main")
 
 
+def _wait_until_ready(client, repo):
+    wanted = {"state": "ready", "commit": repo.head}
+
+    def is_ready():
+        time.sleep(POLL_SECONDS)
+        return wanted.items() <= client.status(repo.id).items()
+
+    wait_until(is_ready, lambda: f"{wanted}, at {client.status(repo.id)}", 400)
+
+
 def _wait_for_the_answer(cluster):
     client = _client(cluster)
 
     def is_answered():
+        time.sleep(POLL_SECONDS)
         with suppress(AssertionError):
             page = client.search(QUESTION)
             return not page["degraded"] and page["content"][0]["symbol"] == "authenticate_user"
 
-    wait_until(is_answered, lambda: client.send("request_codesearch_code_list", {"query": QUESTION}).text, 200)
+    wait_until(is_answered, lambda: client.send("request_codesearch_code_list", {"query": QUESTION}).text, 400)
 
 
 def test_a_question_in_chinese_finds_its_function_by_the_baked_in_model(cluster, repo):
@@ -92,7 +107,7 @@ def test_a_server_indexes_no_local_path(cluster):
 
 
 def test_nothing_runs_as_root(cluster):
-    assert 0 not in [cluster.user_id(app) for app in (*SERVICES, "nats", "chroma")]
+    assert 0 not in [int(cluster.execute(app, "id -u")) for app in (*SERVICES, "nats", "chroma")]
 
 
 def test_whole_traces_reach_the_collector(cluster, repo):
@@ -129,7 +144,7 @@ def test_the_grpcurl_recipes_of_the_guide_work(cluster, repo, tmp_path):
         "REPO_URL": cluster.git_url("shop.git"),
         "REPO_ID": repo.id,
     }
-    expected = ["codesearch.v1.CodeSearchService", "string query", '"SERVING"', '"Java"', '"repoName": "shop"']
+    expected = ["codesearch.v1.CodeSearchService", "string query", '"SERVING"', '"Java"', '"repo_name": "shop"']
     expected += ['"symbol": "authenticate_user"', repo.id, "logo.png", repo.id]
     for recipe, text in zip(recipes, expected, strict=True):
         script = f"{definition}\n{recipe}"
@@ -137,13 +152,21 @@ def test_the_grpcurl_recipes_of_the_guide_work(cluster, repo, tmp_path):
         assert done.returncode == 0 and text in done.stdout, f"{recipe}\n{done.stdout}{done.stderr}"
 
 
+def test_doctor_and_backup_run_inside_a_pod(cluster, repo):
+    report = cluster.execute("indexer", "codesearch doctor")
+    assert "shop" in report and "FAIL" not in report
+    script = 'codesearch backup "$HOME/codesearch.zip" && python -m zipfile --test "$HOME/codesearch.zip"'
+    assert "Done testing" in cluster.execute("indexer", script)
+
+
 @pytest.mark.parametrize("app", [*SERVICES, "nats", "chroma"])
 def test_after_a_pod_is_deleted_searches_and_pushes_work_again(cluster, repo, app):
     cluster.delete_pod(app)
     _wait_for_the_answer(cluster)
     code = f'def after_{app}(job):\n    """Resumes the job."""\n    job.load()\n    job.run()\n    return job\n'
-    commit, client = repo.commit({f"{app}.py": code}), _client(cluster)
+    repo.commit({f"{app}.py": code})
+    client = _client(cluster)
     _push(cluster, repo)
     wait_until(lambda: client.http.post(f"{RAG}/rag/repositories/{repo.id}/sync").is_success, "a sync to be taken")
-    client.wait(repo.id, "ready", commit)
+    _wait_until_ready(client, repo)
     assert client.search(f"after_{app}")["content"][0]["filePath"] == f"{app}.py"

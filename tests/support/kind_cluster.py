@@ -59,8 +59,8 @@ class KindCluster:
     def logs(self, app):
         return self._run("logs", self._workload(app))
 
-    def user_id(self, app):
-        return int(self._run("exec", self._workload(app), "--", "id", "-u"))
+    def execute(self, app, script):
+        return self._run("exec", self._workload(app), "--", "sh", "-c", script)
 
     def delete_pod(self, app):
         for key in [key for key in self._forwards if key[0] == app]:

@@ -5,7 +5,6 @@ and a folder for each volume, and those take the place of 0.0.0.0, Service names
 stands in for the collector and Jaeger.
 """
 
-import os
 import re
 import secrets
 import shutil
@@ -38,11 +37,9 @@ class Pod(Process):
     def launch(self, command, environment, user):
         as_user = {"user": user, "group": user, "extra_groups": []} if user else {}
         self.command = command
+        self.inside = {"env": environment, "cwd": "/", "stdin": subprocess.DEVNULL, **as_user}
         with self.log_file.open("ab") as log:
-            self.popen = subprocess.Popen(
-                command, env=environment, cwd="/", stdin=subprocess.DEVNULL, stdout=log, stderr=log,
-                process_group=0, **as_user,
-            )  # fmt: skip
+            self.popen = subprocess.Popen(command, stdout=log, stderr=log, process_group=0, **self.inside)
 
     def passes(self, probe_name):
         probe = self.container.get(probe_name)
@@ -115,8 +112,11 @@ class LocalCluster:
     def logs(self, app):
         return "".join(pod.log for pod in self.pods(app))
 
-    def user_id(self, app):
-        return os.stat(f"/proc/{self.pods(app)[0].popen.pid}").st_uid  # noqa: PTH116
+    def execute(self, app, script):
+        """As `kubectl exec` with a shell."""
+        done = subprocess.run(["sh", "-c", script], capture_output=True, text=True, **self.pods(app)[0].inside)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
 
     def delete_pod(self, app):
         pod = self.pods(app)[0]

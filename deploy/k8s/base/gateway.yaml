@@ -28,6 +28,7 @@ spec:
           envFrom:
             - configMapRef: {name: codesearch-settings}
           env:
+            - {name: CODESEARCH_AGENT_ADDRESS, value: "dns:///codesearch-agent:50051"}
             - {name: CODESEARCH_GRPC_CA_FILE, value: /etc/codesearch/agent-ca/ca.crt}
             - {name: CODESEARCH_GRPC_SERVER_NAME, value: codesearch-agent}
             # Time for the ingress to stop sending requests here.
