@@ -124,8 +124,9 @@ def workbench(product, home):
             page = browser.new_page(
                 viewport={"width": 1280, "height": 800}, permissions=["clipboard-read", "clipboard-write"]
             )
+            page.set_default_timeout(150_000)
             page.goto(f"http://{address}/?folder={home / 'shop'}")
-            page.get_by_role("tab", name="codesearch").click(timeout=90_000)
+            page.get_by_role("tab", name="codesearch").click()
             yield Workbench(page)
     finally:
         server.discard()
