@@ -31,13 +31,14 @@ class KindCluster:
         self._folder.cleanup()
 
     def endpoint(self, app, port_name):
-        if (app, port_name) not in self._forwards:
+        forward = self._forwards.get((app, port_name))
+        # kubectl ends when a forwarded connection is reset.
+        if not (forward and forward.is_running):
             port = ports_of(self.manifests.workloads[app])[port_name]
             log = Path(self._folder.name) / f"{app}-{port_name}.log"
             log.unlink(missing_ok=True)
             command = [*self._kubectl, "port-forward", "--address=127.0.0.1", self._workload(app), f":{port}"]
-            self._forwards[app, port_name] = Process(command, log).start()
-        forward = self._forwards[app, port_name]
+            forward = self._forwards[app, port_name] = Process(command, log).start()
         return wait_until(lambda: re.search(r"Forwarding from (\S+) ->", forward.log), lambda: forward.log)[1]
 
     def git_url(self, path):
