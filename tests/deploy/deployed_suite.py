@@ -154,7 +154,7 @@ def test_the_grpcurl_recipes_of_the_guide_work(cluster, repo, tmp_path):
 
 def test_doctor_and_backup_run_inside_a_pod(cluster, repo):
     report = cluster.execute("indexer", "codesearch doctor")
-    assert "shop" in report and "FAIL" not in report
+    assert "1 repositor" in report and "Chroma" in report and "FAIL" not in report
     script = 'codesearch backup "$HOME/codesearch.zip" && python -m zipfile --test "$HOME/codesearch.zip"'
     assert "Done testing" in cluster.execute("indexer", script)
 
