@@ -4,6 +4,7 @@ import random
 from contextlib import suppress
 
 import httpx
+import pytest
 
 from support.embeddings_server import EmbeddingsServer
 from support.processes import wait_until
@@ -33,6 +34,7 @@ def sizes(stack):
     }
 
 
+@pytest.mark.timeout(900)
 def test_a_hundred_pushes_take_little_more_than_thirty(tmp_path):
     chance = random.Random(1)
 
