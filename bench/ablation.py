@@ -10,12 +10,12 @@ from bench.product import Json
 # By the start of the features' names.
 SIGNALS = {
     "Vectors": ("cosine", "has_vector"),
-    "Keywords": ("bm25", "coverage", "in_", "body_explained", "holds_"),
-    "File and folder names": ("in_file", "in_folder"),
+    "Keywords": ("keywords", "coverage", "sole_match"),
+    "More weight on keywords in Chinese": ("keywords_translated",),
     "Roles of files": ("role_",),
     "Kinds of chunk": ("is_",),
     "Length": ("length",),
-    "Other hits in the file": ("file_support",),
+    "Other hits in the file": ("file_",),
 }
 
 

@@ -22,10 +22,12 @@ from codesearch_agent.ranking.scoring import WEIGHTS, log_odds
 Weights = dict[str, float]
 
 # The labelled answers are all source functions, and their queries name nothing, so these cannot be learned.
-_SET_BY_HAND = ("role_", "defines_", "declares_")
+_SET_BY_HAND = ("role_", "defines_", "declares_", "sole_match")
+# These serve names and pasted code. For plain language they did not earn a place.
+_UNUSED = ("bm25", "in_name", "in_owner", "in_body", "in_file", "is_nested", "name_explained", "body_explained")
 _SHRINKAGE = 0.002
 # No one repository or data set may outweigh this many queries.
-_MAX_QUERIES_PER_REPOSITORY = 150
+_MAX_QUERIES_PER_REPOSITORY = 300
 _NEWTON_STEPS = 12
 
 
@@ -34,7 +36,7 @@ def fit(cases: Sequence[Case], without: Collection[str] = ()) -> Weights:
     by_hand = {name: weight for name, weight in WEIGHTS["text"].items() if name.startswith(_SET_BY_HAND)}
     fixed = {name: weight for name, weight in by_hand.items() if name not in without} | {"bias": 0.0}
     usable = [case for case in cases if case.kind == "text" and case.is_answer.any()]
-    names = [name for name in usable[0].features if not name.startswith(_SET_BY_HAND) and name not in without]
+    names = [name for name in usable[0].features if not name.startswith(_SET_BY_HAND + _UNUSED) and name not in without]
     sizes = Counter(case.repo for case in usable)
     shares = np.array([min(1, _MAX_QUERIES_PER_REPOSITORY / sizes[case.repo]) for case in usable])
     rows = [(np.column_stack([one.features[name] for name in names]), log_odds(one.features, fixed)) for one in usable]

@@ -63,7 +63,7 @@ def test_licence_is_not_the_first_functions_comment():
 
 
 def test_header_is_read_as_cpp_when_it_holds_a_class():
-    assert outline("A.H", "class A : public B {\n  void run();\n};\n")[1] == "2-3 trivial function A.run bases=B"
+    assert outline("A.H", "class A : public B {\n  void run();\n};\n")[1] == "2-2 trivial function A.run bases=B"
 
 
 def test_syntax_error_spares_the_other_definitions():
@@ -103,3 +103,12 @@ def test_every_key_of_a_long_file_keeps_its_parents():
 )
 def test_comment_becomes_prose(comment, prose):
     assert prose_of(comment) == prose
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_function_carries_no_brace_of_what_holds_it(name):
+    text, _ = SAMPLES[name]
+    lines = text.split("\n")
+    for chunk in (chunk for chunk in chunk_file(name, text) if chunk.kind is ChunkKind.FUNCTION):
+        code = "\n".join(lines[chunk.start_row - 1 : chunk.end_row])
+        assert code.count("}") == code.count("{"), code

@@ -82,6 +82,9 @@ class FileDocuments:
                 folder_terms,
                 _symbol_terms(chunk, owner),
             ]
+            # A lone brace or `end` answers no question.
+            if chunk.is_trivial and chunk.kind == stored.CHUNK_KIND_BLOCK and len(set(fields[Field.BODY])) <= 1:
+                continue
             record = encode_record(
                 fields,
                 repository=repository_number(self._repository.incarnation),

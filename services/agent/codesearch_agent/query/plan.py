@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from codesearch.identifiers import as_words, condensed, split_identifier
-from codesearch.storage.v1 import storage_pb2 as stored
 from codesearch_agent import terms
 from codesearch_agent.index import schema
 from codesearch_agent.query.concepts import Concept, literal_concepts, prose_concepts
+from codesearch_agent.query.roles import roles_in
 from codesearch_agent.scope import Scope
 
 _NAME = re.compile(r"[@$#]?([^\W\d][\w$]*(?:(?:\.|::|#|->|-|/|\\)[\w$]+)*[?!]?)(?:\(\)?;?)?", re.ASCII)
@@ -23,14 +23,6 @@ _MAX_CONCEPTS = 48
 _VERBATIM_CHARACTERS = 240
 _MAX_REPAIRS = 3
 _REPAIR_WEIGHT = 0.8
-_ROLE_WORDS = {
-    stored.ROLE_TEST: ("test", "unittest", "testcase", "spec"),
-    stored.ROLE_DOC: ("doc", "documentation", "readme", "changelog", "tutorial", "guide"),
-    stored.ROLE_EXAMPLE: ("example", "demo", "sample"),
-    stored.ROLE_CONFIG: ("config", "configuration", "yaml", "yml", "dockerfile"),
-    stored.ROLE_GENERATED: ("generated",),
-    stored.ROLE_VENDORED: ("vendor", "vendored"),
-}
 
 
 class QueryKind(StrEnum):
@@ -93,7 +85,8 @@ class Plan:
             self.concepts.sort(key=lambda one: (not self._occurs(one.concept), -one.idf))
             del self.concepts[_MAX_CONCEPTS:]
         self.symbols = self._symbols(text)
-        self.asked_roles = [role for role, words in _ROLE_WORDS.items() if self._mentions(words)]
+        self.mentioned_roles, self.asked_roles = roles_in(text) if self.kind is QueryKind.TEXT else ([], [])
+        self.is_chinese = any(terms.is_chinese(concept.word) for concept in concepts)
         self.reads_as_language = 2 * sum(concept.is_real_word for concept in concepts) >= max(len(concepts), 1)
 
     def _weigh(self, concepts: list[Concept]) -> list[WeighedConcept]:
@@ -150,15 +143,3 @@ class Plan:
             "declares_name": [terms.alias_term(parts[-1]) for parts in split],
             "declares_qualified": [terms.alias_term(*parts) for parts in qualified],
         }
-
-    def _mentions(self, words: tuple[str, ...]) -> bool:
-        if self.kind is not QueryKind.TEXT:
-            return False
-        stems = [terms.stem(word) for word in words]
-        said = (one.concept for one in self.concepts)
-        return any(
-            one.word in words
-            or one.word.removesuffix("s") in words
-            or (terms.is_chinese(one.word) and any(one.terms.get(stem) == 1 for stem in stems))
-            for one in said
-        )

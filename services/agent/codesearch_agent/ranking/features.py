@@ -1,5 +1,6 @@
 """What ranking knows about each candidate, as one number per feature."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,6 @@ from numpy.typing import NDArray
 from codesearch.storage.v1 import storage_pb2 as stored
 from codesearch_agent.index.records import Field, Records
 from codesearch_agent.query.plan import Plan
-from codesearch_agent.scope import Scope
 from codesearch_agent.terms import term_hash
 
 Column = NDArray[Any]
@@ -16,6 +16,7 @@ Features = dict[str, Column]
 
 # How much one occurrence in each field counts towards a term's frequency (BM25F).
 _FIELD_WEIGHTS = np.array([3, 1.5, 1, 0, 0.5, 1, 0.5, 0], np.float32)
+_COVERED_FIELDS = (Field.NAME, Field.OWNER, Field.BODY, Field.FILE)
 _SATURATION = 1.5
 _USUAL_BODY_LENGTH = 80
 _LENGTH_EFFECT = 0.6
@@ -30,10 +31,10 @@ _ROLES = {
 _COSINE_SAMPLE = 100
 
 
-def describe(records: Records, cosines: Column, plan: Plan, scope: Scope) -> Features:
+def describe(records: Records, cosines: Column, plan: Plan) -> Features:
     """`cosines` is NaN where there is no vector."""
-    features = _term_features(records, plan) | _vector_features(cosines) | _chunk_features(records, plan, scope)
-    return features | _neighbourhood_features(records, features)
+    features = _term_features(records, plan) | _vector_features(cosines)
+    return features | _chunk_features(records, plan, features["has_vector"]) | _file_features(records, features)
 
 
 def _term_counts(records: Records, hashes: NDArray[np.uint32]) -> Any:
@@ -85,50 +86,77 @@ def _term_features(records: Records, plan: Plan) -> Features:
     sizes = records.headers["sizes"]
     # A name of several words also holds itself as a term.
     name_words = np.maximum(sizes[:, Field.NAME] - (sizes[:, Field.NAME] > 2), 1)
+    bm25 = by_concept(frequency / (frequency + _SATURATION) * weights[:, None]).sum(axis=0)
+    keywords = bm25 / max(bm25.max(), 1e-6)
+    as_typed = counts[[row_of[next(iter(one.weights))] for one in plan.concepts] or [0]].any(axis=2)
     return features | {
-        "bm25": by_concept(frequency / (frequency + _SATURATION) * weights[:, None]).sum(axis=0),
+        "bm25": bm25,
+        "keywords": keywords,
+        "keywords_translated": keywords * plan.is_chinese,
         "coverage": found.sum(axis=0),
-        **{f"in_{field.name.lower()}": coverage[:, field] for field in Field if field is not Field.SYMBOL},
+        **{f"in_{field.name.lower()}": coverage[:, field] for field in _COVERED_FIELDS},
         "name_explained": np.minimum(distinct[:, Field.NAME] / name_words, 1),
         "body_explained": distinct[:, Field.BODY] / np.maximum(sizes[:, Field.BODY], 1),
+        "sole_match": _sole_match(records, as_typed),
     }
+
+
+def _sole_match(records: Records, holds_word: Column) -> Column:
+    """Every word of the query, which no function has: a pasted message, say, that stands in a table of constants.
+
+    Documents hold nearly any set of words, so they count only when one of the words is in no function at all.
+    """
+    roles = records.headers["role"]
+    is_function = (roles == stored.ROLE_SOURCE) & (records.headers["kind"] == stored.CHUNK_KIND_FUNCTION)
+    holds_all = holds_word.all(axis=0)
+    if (holds_all & is_function).any():
+        return np.zeros(len(records))
+    if holds_word[:, is_function].any(axis=1).all():
+        holds_all &= (roles == stored.ROLE_SOURCE) | (roles == stored.ROLE_CONFIG)
+    return np.asarray(holds_all / np.sqrt(max(holds_all.sum(), 1)))
 
 
 def _vector_features(cosines: Column) -> Features:
     has_vector = ~np.isnan(cosines)
     if not has_vector.any():
         return {"cosine": np.zeros(len(cosines)), "has_vector": np.zeros(len(cosines))}
-    # In units of the nearest neighbours' own spread, since each encoder has its own range of cosines.
-    nearest = np.sort(cosines[has_vector])[-_COSINE_SAMPLE:]
-    spread = float(nearest[-1] - nearest[0])
-    scale = 0.5 * spread + 0.1 * float(1 - nearest[-1]) + 1e-3
-    cosine = np.where(has_vector, np.maximum((cosines - nearest[0]) / scale, -2), 0)
+    # As a share of the way from the farthest neighbour to a perfect match, since each encoder has its own range.
+    floor = float(np.sort(cosines[has_vector])[-_COSINE_SAMPLE:][0])
+    cosine = np.where(has_vector, np.maximum(5 * (cosines - floor) / (1.001 - floor), -2), 0)
     return {"cosine": cosine, "has_vector": has_vector.astype(np.float32)}
 
 
-def _chunk_features(records: Records, plan: Plan, scope: Scope) -> Features:
+def _chunk_features(records: Records, plan: Plan, has_vector: Column) -> Features:
     headers = records.headers
     roles = headers["role"]
-    is_asked = np.isin(roles, plan.asked_roles) if plan.asked_roles else np.zeros(len(roles), np.bool_)
+    is_unmentioned = _has_role(roles, [role for role in stored.Role.values() if role not in plan.mentioned_roles])
     flags = {
-        **{f"role_{name}": ((roles == one[0]) | (roles == one[-1])) & ~is_asked for name, one in _ROLES.items()},
-        "role_asked": is_asked,
+        **{f"role_{name}": _has_role(roles, listed) & is_unmentioned for name, listed in _ROLES.items()},
+        "role_asked": _has_role(roles, plan.asked_roles),
         "is_type": headers["kind"] == stored.CHUNK_KIND_TYPE,
         "is_block": headers["kind"] >= stored.CHUNK_KIND_BLOCK,
         "is_continuation": headers["part"] > 0,
-        "has_doc": headers["sizes"][:, Field.DOC] > 0,
-        **{name: headers[name] for name in ("is_trivial", "is_private", "is_constructor", "is_nested")},
+        **{name: headers[name] for name in ("is_trivial", "is_constructor", "is_nested")},
     }
+    # Behaviour lives in the longer functions: the more so, the more their lengths differ.
+    length = np.log(np.minimum(headers["code_rows"], 60).astype(np.float32)) / 4
+    spread = float(np.std(length[has_vector > 0] if has_vector.any() else length))
     return {name: flag.astype(np.float32) for name, flag in flags.items()} | {
-        "length": np.log(np.minimum(headers["code_rows"], 60).astype(np.float32)) / 4,
-        "mentions": np.log1p(np.minimum(scope.term_counts(headers["name_term"]), 50) * (headers["name_term"] > 0)) / 4,
+        "length": length,
+        "length_by_spread": length * 15 * min(max(spread - 0.15, -0.06), 0.08),
     }
 
 
-def _neighbourhood_features(records: Records, features: Features) -> Features:
-    """Code about a subject sits together: the other candidates of a file speak for each one."""
+def _has_role(roles: Column, wanted: Sequence[int]) -> Column:
+    table = np.zeros(256, np.bool_)
+    table[list(wanted)] = True
+    return np.asarray(table[roles])
+
+
+def _file_features(records: Records, features: Features) -> Features:
+    """Code about a subject sits together, so a file's other candidates speak for each one, if they are good."""
     evidence = features["cosine"] + 4 * features["bm25"]
     mass = np.exp(2 * (evidence - evidence.max()))
-    _, files = np.unique(records.headers["file"], return_inverse=True)
+    _, files, sizes = np.unique(records.headers["file"], return_inverse=True, return_counts=True)
     others = np.bincount(files, mass)[files] - mass
-    return {"file_support": np.log1p(20 * np.maximum(others, 0)) / 4}
+    return {"file_support": np.log1p(20 * np.maximum(others, 0)) / 4, "file_candidates": np.log(sizes[files]) / 3}

@@ -11,7 +11,7 @@ from codesearch_agent.scope import Scope
 
 _DEPTH = 120
 _SYMBOL_DEPTH = 40
-_ASKED_ROLE_DEPTH = 60
+_ANY_ROLE_DEPTH = 60
 
 
 def keyword_records(plan: Plan, scope: Scope, required: Sequence[Query], excluded: Sequence[Query]) -> list[bytes]:
@@ -42,5 +42,5 @@ def keyword_records(plan: Plan, scope: Scope, required: Sequence[Query], exclude
     return [
         *best(concepts, _DEPTH, "prior"),
         *best(symbols, _SYMBOL_DEPTH, "prior"),
-        *best(concepts if plan.asked_roles else [], _ASKED_ROLE_DEPTH, None),
+        *best(concepts if plan.mentioned_roles else [], _ANY_ROLE_DEPTH, None),
     ]

@@ -15,7 +15,7 @@ from codesearch_indexer.chunking.outline import COMMENTS, Definition, Outline, l
 
 _BLOCK = WindowSize(rows=30, max_rows=50, max_characters=6000)
 
-# Lines that say nothing alone join the chunk that they close or open.
+# Lines that say nothing alone join the chunk that they close or open, unless that is a function.
 _CLOSING_LINE = re.compile(
     r"[\s}()\];,]*+(?:end|#\s*end(?:if|region)\b.*|</script>|\?>|//\s*namespace.*|(?:private|protected) :\S+)?"
 )
@@ -103,6 +103,9 @@ class _Cutter:
 
     def _add_part(self, owner: Definition, window: Span, part: int) -> None:
         first = self._take_opening_row(window.first)
+        if owner.kind is ChunkKind.FUNCTION and (opening := self._lines.trim(first, window.first - 1)):
+            self._add_filler(opening)
+            first = window.first
         self._chunks.append(
             Chunk(
                 first + 1,
@@ -173,8 +176,16 @@ class _Cutter:
         closing = self._lines.trim(span.first, row - 1)
         if closing is None:
             return span
-        self._chunks[-1] = replace(self._chunks[-1], end_row=closing.last + 1)
+        if self._chunks[-1].kind is ChunkKind.FUNCTION:
+            self._add_filler(closing)
+        else:
+            self._chunks[-1] = replace(self._chunks[-1], end_row=closing.last + 1)
         return self._lines.trim(row, span.last)
+
+    def _add_filler(self, span: Span) -> None:
+        """A function is copied as it is found, so it must not carry the braces of what holds it."""
+        rows, aliases = (span.first + 1, span.last + 1, span.first + 1), self._names.within(*span)
+        self._chunks.append(Chunk(*rows, ChunkKind.BLOCK, aliases=aliases, is_trivial=not aliases))
 
     def _only_opens(self, span: Span) -> bool:
         if span.last - span.first >= _MAX_JOINED_ROWS:
