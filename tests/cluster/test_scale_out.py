@@ -18,6 +18,9 @@ from support.image import checkout_image
 from support.local_cluster import LocalCluster
 from support.processes import wait_until
 
+# The first test also waits for ten processes to start.
+pytestmark = pytest.mark.timeout(900)
+
 NOUNS = ("order", "user", "invoice", "session", "ticket", "coupon")
 VERBS = ("cancel", "validate", "export", "archive", "merge", "notify")
 QUERIES = ["用户认证逻辑", "取消订单", "导出发票", "validate a coupon", "merge sessions", "notify the user", "archive"]
