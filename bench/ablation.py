@@ -16,6 +16,7 @@ SIGNALS = {
     "Kinds of chunk": ("is_",),
     "Length": ("length",),
     "Other hits in the file": ("file_",),
+    "Size and subject of the repository": ("repository_",),
 }
 
 
@@ -23,6 +24,7 @@ def ablate(fitted_on: Sequence[Case], held_out: Sequence[Case]) -> Json:
     """MRR@10 by group. The candidates stay the same: only their order changes."""
     groups = {
         "held out": [case for case in held_out if case.group.startswith("concept")],
+        "held out, together": [case for case in held_out if case.group.startswith("together")],
         "tuning": [case for case in fitted_on if case.group.startswith("concept")],
         "cosqa": [case for case in fitted_on if case.group == "cosqa"],
     }

@@ -60,18 +60,28 @@ async def agent_on(data: Path) -> AsyncIterator[Agent]:
 
 
 def collect_cases(data: Path, needs: Sequence[Need]) -> list[Case]:
+    """Each need in its own repository, and each concept also in all the repositories that have concepts."""
+    together = sorted({need["repo"] for need in needs if need["kind"] == "concept"})
+
     async def collect() -> list[Case]:
+        cases = []
         async with agent_on(data) as agent:
-            return [await _case(agent, need, *query) for need in needs for query in queries_of(need)]
+            for need in needs:
+                for query, group in queries_of(need):
+                    cases.append(await _case(agent, need, query, group, [need["repo"]]))
+                    if need["kind"] == "concept":
+                        cases.append(await _case(agent, need, query, group.replace("concept", "together"), together))
+        return cases
 
     return asyncio.run(collect())
 
 
-async def _case(agent: Agent, need: Need, query: str, group: str) -> Case:
-    served = next(one for one in agent.library.shelf.repositories.values() if one.record.name == need["repo"])
-    if served.state != "ready":
-        raise SystemExit(f"{need['repo']} is {served.state}, not ready")
-    scope = agent.search.scope(Caller("bench", True, None), (Filter(REQUEST_IDS, served.record.id),))
+async def _case(agent: Agent, need: Need, query: str, group: str, repositories: Sequence[str]) -> Case:
+    ready = {one.record.name: key for key, one in agent.library.shelf.repositories.items() if one.state == "ready"}
+    if missing := set(repositories) - ready.keys():
+        raise SystemExit(f"{missing.pop()} is not ready")
+    filters = tuple(Filter(REQUEST_IDS, ready[name]) for name in repositories)
+    scope = agent.search.scope(Caller("bench", True, None), filters)
     while (found := await agent.retriever.retrieve(query.strip(), [], scope)).is_degraded:
         await asyncio.sleep(1)
     candidates = describe_candidates(found, scope)
@@ -79,8 +89,13 @@ async def _case(agent: Agent, need: Need, query: str, group: str) -> Case:
     records, _, features = candidates
     path_of = cache(lambda key: scope.view.file(key).path)
     hits = (
-        {"repoName": need["repo"], "filePath": path_of(file), "startRow": start, "endRow": end}
-        for file, start, end in records.headers[["file", "start_row", "end_row"]].tolist()
+        {
+            "repoName": scope.repositories[number].record.name,
+            "filePath": path_of(file),
+            "startRow": start,
+            "endRow": end,
+        }
+        for number, file, start, end in records.headers[["repository", "file", "start_row", "end_row"]].tolist()
     )
     is_answer = np.array([reciprocal_rank([hit], need) > 0 for hit in hits])
     return Case(need["repo"], group, query, found.plan.kind, features, is_answer)

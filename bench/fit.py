@@ -27,7 +27,7 @@ _SET_BY_HAND = ("role_", "defines_", "declares_", "sole_match")
 _UNUSED = ("bm25", "in_name", "in_owner", "in_body", "in_file", "is_nested", "name_explained", "body_explained")
 _SHRINKAGE = 0.002
 # No one repository or data set may outweigh this many queries.
-_MAX_QUERIES_PER_REPOSITORY = 300
+_MAX_QUERIES_PER_REPOSITORY = 500
 _NEWTON_STEPS = 12
 
 

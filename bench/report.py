@@ -39,7 +39,7 @@ def _cosqa(results: Results) -> Rows:
 
 def _ablation(results: Results) -> Rows:
     rows = ((signal, *(f"{value:.3f}" for value in one.values())) for signal, one in results["ablation"].items())
-    return [("Left out", "Held-out needs", "Tuning needs", "CoSQA dev"), *rows]
+    return [("Left out", "Held-out needs", "The same, all repositories", "Tuning needs", "CoSQA dev"), *rows]
 
 
 def _ratio(measure: str, ours: float, other: float, unit: str, other_name: str, most: float) -> tuple[str, ...]:

@@ -47,7 +47,8 @@ class Frequencies:
 
     @property
     def chunks(self) -> float:
-        return float(self.count(_EVERY_CHUNK)[0])
+        """The total is stored under the hash 0, which sorts first."""
+        return self.quarters.item(0) / _SOURCE_WEIGHT if len(self.quarters) else 0.0
 
     def count(self, hashes: Hashes) -> NDArray[np.float64]:
         if not len(self.hashes):

@@ -9,13 +9,15 @@ from numpy.typing import NDArray
 from codesearch.storage.v1 import storage_pb2 as stored
 from codesearch_agent.index.records import Field, Records
 from codesearch_agent.query.plan import Plan
+from codesearch_agent.ranking.repositories import repository_features
+from codesearch_agent.scope import Scope
 from codesearch_agent.terms import term_hash
 
 Column = NDArray[Any]
 Features = dict[str, Column]
 
-# How much one occurrence in each field counts towards a term's frequency (BM25F).
-_FIELD_WEIGHTS = np.array([3, 1.5, 1, 0, 0.5, 1, 0.5, 0], np.float32)
+# What one occurrence in each field adds to a term's frequency in the body (BM25F).
+_FIELD_WEIGHTS = np.array([1, 1, 0.5, 0, 0.5, 1, 0.5, 0], np.float32)
 _COVERED_FIELDS = (Field.NAME, Field.OWNER, Field.BODY, Field.FILE)
 _SATURATION = 1.5
 _USUAL_BODY_LENGTH = 80
@@ -31,10 +33,12 @@ _ROLES = {
 _COSINE_SAMPLE = 100
 
 
-def describe(records: Records, cosines: Column, plan: Plan) -> Features:
+def describe(records: Records, cosines: Column, plan: Plan, scope: Scope) -> Features:
     """`cosines` is NaN where there is no vector."""
     features = _term_features(records, plan) | _vector_features(cosines)
-    return features | _chunk_features(records, plan, features["has_vector"]) | _file_features(records, features)
+    evidence = features["cosine"] + 4 * features["bm25"]
+    features |= _chunk_features(records, plan, features["has_vector"]) | _file_features(records, evidence)
+    return features | repository_features(records, evidence, plan, scope)
 
 
 def _term_counts(records: Records, hashes: NDArray[np.uint32]) -> Any:
@@ -153,9 +157,8 @@ def _has_role(roles: Column, wanted: Sequence[int]) -> Column:
     return np.asarray(table[roles])
 
 
-def _file_features(records: Records, features: Features) -> Features:
+def _file_features(records: Records, evidence: Column) -> Features:
     """Code about a subject sits together, so a file's other candidates speak for each one, if they are good."""
-    evidence = features["cosine"] + 4 * features["bm25"]
     mass = np.exp(2 * (evidence - evidence.max()))
     _, files, sizes = np.unique(records.headers["file"], return_inverse=True, return_counts=True)
     others = np.bincount(files, mass)[files] - mass

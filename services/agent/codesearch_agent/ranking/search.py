@@ -78,7 +78,7 @@ def describe_candidates(found: Retrieved, scope: Scope) -> tuple[Records, Column
         cosines = np.full(len(records), np.nan, np.float32)
     else:
         cosines = scope.vectors.cosines(records.headers["vector"], found.vector)
-    return records, cosines, describe(records, cosines, found.plan)
+    return records, cosines, describe(records, cosines, found.plan, scope)
 
 
 def _passes_symbol_filters(record: bytes, found: Retrieved) -> bool:
