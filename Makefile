@@ -18,6 +18,7 @@ $(UV):
 
 $(INSTALLED): pyproject.toml requirements.lock | $(UV)
 	$(UV) pip install --quiet --python .venv --compile-bytecode --constraint requirements.lock --editable '.[dev]'
+	$(BIN)/python -m compileall -q lib services cli
 	@touch $@
 
 install: $(INSTALLED) ## Install into .venv; the command is .venv/bin/codesearch
@@ -38,7 +39,7 @@ tools: ## Fetch the programs that tests run against into .tools
 	scripts/get-tools --optional rg grpcurl gitea kustomize kubectl kube-apiserver etcd actionlint valgrind
 
 test: install tools ## Run the tests
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
 
 lint: install proto-check ## Lint and type-check
 	$(BIN)/ruff check

@@ -59,6 +59,8 @@ def _run_nats(folder, *repos):
 
 def test_run_nats_indexes_refuses_a_second_run_and_leaves_nothing_behind(tmp_path):
     script, client = _run_nats(tmp_path, GitRepo(tmp_path / "shop", shop.FILES).url)
+    # As a shell starts a job in the background.
+    script.command = ["sh", "-c", 'trap "" INT; exec "$@"', "sh", *script.command]
     try:
         script.start()
         (repository,) = wait_until(client.repositories)

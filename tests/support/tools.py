@@ -3,12 +3,17 @@
 import os
 import shutil
 import socket
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[2]
 TOOLS_BIN = ROOT / ".tools" / "bin"
+
+# A port is bound seconds after it is chosen. So each pytest worker has its own, below those that the kernel hands out.
+_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+_PORTS = iter(range(10_000 + os.getpid() % 100 * 160 + _WORKER, 32_768, 8))
 
 
 def require(program):
@@ -20,6 +25,8 @@ def require(program):
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    for port in _PORTS:
+        with suppress(OSError), socket.socket() as probe:
+            probe.bind(("127.0.0.1", port))
+            return port
+    raise AssertionError("No port is free")
