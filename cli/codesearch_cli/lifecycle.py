@@ -1,6 +1,7 @@
 """Runs a service until it is told to stop."""
 
 import asyncio
+import gc
 import signal
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
@@ -18,6 +19,9 @@ class Lifetime:
 
     async def until_stopped(self) -> None:
         self._has_started = True
+        # Modules and dictionaries stay for good, and a request's objects die young: neither is worth a scan.
+        gc.freeze()
+        gc.set_threshold(20_000)
         await self._stop.wait()
 
     async def run(self, service: Callable[["Lifetime"], Coroutine[Any, Any, None]]) -> None:

@@ -12,8 +12,6 @@ from codesearch.settings import Settings
 from codesearch.stores.catalogue import Catalogue
 from codesearch.stores.embedded import FolderBlobs, QueueEvents, SqliteKeyValues
 from codesearch.stores.interfaces import Blobs, Events
-from codesearch.stores.jetstream import NatsBlobs, NatsEvents, NatsKeyValues
-from codesearch.stores.nats_connection import Connection
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +34,10 @@ async def embedded_stores(folder: Path) -> AsyncIterator[Stores]:
 @asynccontextmanager
 async def nats_stores(settings: Settings) -> AsyncIterator[Stores]:
     """Waits until NATS and its JetStream answer."""
+    # Slow to import, and of no use to workers or to `codesearch up`.
+    from codesearch.stores.jetstream import NatsBlobs, NatsEvents, NatsKeyValues
+    from codesearch.stores.nats_connection import Connection
+
     connection = Connection(settings)
     try:
         await connection.open()

@@ -1,5 +1,7 @@
 """The ranges of a hit to highlight."""
 
+import re
+import string
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import islice
@@ -14,6 +16,7 @@ FindSpans = Callable[[str], Iterable[Span]]
 
 _MAX_MATCHES = 100
 _MIN_SURENESS = 0.75
+_NAME_CHARACTERS = string.ascii_lowercase + string.digits + "_"
 
 
 def utf16_length(text: str) -> int:
@@ -24,7 +27,8 @@ def matches_in(lines: Sequence[str], start_row: int, find_spans: FindSpans) -> l
     found = (
         Match(row=row, start_column=utf16_length(line[:start]), end_column=utf16_length(line[:end]))
         for row, line in enumerate(lines, start_row)
-        for start, end in _merged(islice(find_spans(line), _MAX_MATCHES))
+        if (spans := find_spans(line))
+        for start, end in _merged(islice(spans, _MAX_MATCHES))
     )
     return list(islice(found, _MAX_MATCHES))
 
@@ -52,11 +56,25 @@ def query_words(plan: Plan) -> FindSpans:
                 spans.append((start, end))
         return spans
 
-    def find(line: str) -> Iterator[Span]:
-        if any(map(spans_in, terms.TOKEN.findall(line))):
-            for token in terms.TOKEN.finditer(line):
-                for start, end in spans_in(token[0]):
-                    yield token.start() + start, token.start() + end
+    # Stemming every name costs more than the search did. A word starts as its stem does, which rules out most.
+    starts = {re.escape(term[: 3 if len(term) > 3 else 2]) for term in wanted if term.isascii()}
+    likely = re.compile(rf"(?:{'|'.join(starts) or '(?!)'})\w*", re.ASCII)
+
+    def likely_tokens(line: str) -> Iterator[re.Match[str]]:
+        if not line.isascii():
+            yield from terms.TOKEN.finditer(line)
+            return
+        lower, done = line.lower(), 0
+        while found := likely.search(lower, done):
+            start = done + len(lower[done : found.start()].rstrip(_NAME_CHARACTERS))
+            yield from terms.TOKEN.finditer(line, start, done := found.end())
+
+    def find(line: str) -> list[Span]:
+        return [
+            (token.start() + start, token.start() + end)
+            for token in likely_tokens(line)
+            for start, end in spans_in(token[0])
+        ]
 
     return find
 

@@ -15,6 +15,7 @@ from codesearch.identifiers import split_identifier
 HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
 # Longer runs are cut into pieces of this length.
 TOKEN = re.compile(rf"[{HAN}]{{1,200}}|[^\W{HAN}]{{1,100}}")
+_ASCII_TOKEN = re.compile(r"\w{1,100}", re.ASCII)  # the same on such text, and twice as fast
 _IS_HAN = re.compile(f"[{HAN}]")
 _SYMBOL_SEPARATOR = re.compile(r"::|->|[.#\\/:]")
 _NOT_IN_SYMBOL_KEY = re.compile(r"[\W_]+")
@@ -22,7 +23,8 @@ _per_thread = threading.local()
 
 
 def terms_of(text: str) -> list[str]:
-    return list(chain.from_iterable(map(token_terms, TOKEN.findall(text))))
+    tokens = (_ASCII_TOKEN if text.isascii() else TOKEN).findall(text)
+    return list(chain.from_iterable(map(token_terms, tokens)))
 
 
 @lru_cache(maxsize=2**17)

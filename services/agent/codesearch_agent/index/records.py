@@ -47,17 +47,24 @@ _FACTS = (
 HEADER = np.dtype([*((name, "<" + code) for name, code in _FACTS), ("sizes", "<I", len(Field))])
 _HEADER = struct.Struct("<" + "".join(code for _, code in _FACTS) + "I" * len(Field))
 _MAX_COUNT = 255
+_FEW_TERMS = 12
 
 
 def encode_record(fields: Sequence[Sequence[str]], **facts: int) -> bytes:
     """`fields` holds the terms of each Field, in order."""
-    counters = [Counter(terms) for terms in fields]
+    counters = [_counted(terms) for terms in fields]
     header = _HEADER.pack(*(facts[name] for name, _ in _FACTS), *map(len, counters))
     hashes = array("I", map(term_hash, chain.from_iterable(counters)))
     counts = list(chain.from_iterable(counter.values() for counter in counters))
     if counts and max(counts) > _MAX_COUNT:
         counts = [min(count, _MAX_COUNT) for count in counts]
     return header + hashes.tobytes() + bytes(counts)
+
+
+def _counted(terms: Sequence[str]) -> dict[str, int]:
+    """Most fields are a few distinct words, for which a Counter is slow to make."""
+    once = dict.fromkeys(terms, 1) if len(terms) < _FEW_TERMS else {}
+    return once if len(once) == len(terms) else Counter(terms)
 
 
 class Records:

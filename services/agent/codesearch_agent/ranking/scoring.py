@@ -1,8 +1,8 @@
 """From features to a ranked list. `bench/fit.py` writes the weights."""
 
 import json
-from dataclasses import dataclass
 from importlib.resources import files
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,7 @@ WEIGHTS: dict[str, dict[str, float]] = json.loads(files(__package__).joinpath("w
 _MAX_DEFICIT = 12
 
 
-@dataclass(frozen=True, slots=True)
-class Ranked:
+class Ranked(NamedTuple):
     file: int
     start_row: int
     end_row: int
@@ -44,6 +43,7 @@ def rank(records: Records, cosines: Column, features: Features, plan: Plan) -> t
     order = np.lexsort((headers["start_row"], ids, headers["is_off_default_branch"], -odds))
     order = order[is_plausible[order] & (odds[order] >= odds.max() - _MAX_DEFICIT)]
     scores = np.round(1 / (1 + np.exp(-odds[order] / 2)), 4)
+    cosines = np.round(np.nan_to_num(cosines[order]).astype(np.float64), 4)
 
     hits: list[Ranked] = []
     seen: set[object] = set()
@@ -51,12 +51,12 @@ def rank(records: Records, cosines: Column, features: Features, plan: Plan) -> t
         ["file", "start_row", "end_row", "text_hash", "path_hash", "owner_hash", "name_term"]
     ].tolist()
     for (file, start_row, end_row, text, path, owner, name), hit_id, score, cosine in zip(
-        rows, ids[order].tolist(), scores.tolist(), np.nan_to_num(cosines[order]).tolist(), strict=True
+        rows, ids[order].tolist(), scores.tolist(), cosines.tolist(), strict=True
     ):
         # Copies fold into the best one, and so do a definition's versions on other branches that start where it does.
         place = (path, owner, name, start_row)
         if text not in seen and place not in seen:
-            hits.append(Ranked(file, start_row, end_row, hit_id, score, round(cosine, 4)))
+            hits.append(Ranked(file, start_row, end_row, hit_id, score, cosine))
         seen.update((text, place))
     return hits[:MAX_RANKED_HITS], len(hits) > MAX_RANKED_HITS
 

@@ -68,10 +68,9 @@ def _score_exactly(scope: Scope, query: Vectors) -> Ids:
 
 def _records(scope: Scope, ids: Ids) -> list[bytes]:
     searcher = scope.view.searcher
-    query = scope.restrict(schema.any_term("vector", ids.tolist()))
-    found = schema.addresses(searcher, query, _MAX_COPIES * len(ids))
+    each = [schema.term("vector", number) for number in ids.tolist()]
+    found = schema.addresses(searcher, scope.restrict(schema.any_of(each)), _MAX_COPIES * len(ids))
     if len(found) == _MAX_COPIES * len(ids) > 0:
         # Boilerplate with very many copies would crowd out the rest.
-        each = (scope.restrict(schema.term("vector", number)) for number in ids.tolist())
-        found = [address for one in each for address in schema.addresses(searcher, one, _MAX_COPIES)]
+        found = [address for one in each for address in schema.addresses(searcher, scope.restrict(one), _MAX_COPIES)]
     return [searcher.doc(address)["record"][0] for address in found]
