@@ -205,3 +205,26 @@ def test_adding_it_again_adds_branches(stack, repo):
     assert stack.add(f"{repo.url}/", branches=["hotfix"])["branches"] == ["main", "hotfix"]
     reply = stack.http.post(f"{RAG}/rag/repositories", json={"repoUrl": repo.url, "branches": ["a\nb"]})
     assert reply.status_code == 400
+
+
+def test_listing_only_the_changed_paths_gives_what_a_fresh_index_does(stack, repo):
+    def contents(url, status):
+        files = {
+            (branch, hit["filePath"], hit["code"])
+            for branch in status["branches"]
+            for hit in stack.hits('"def "', repoUrl=url, branch=branch)
+        }
+        return files, status["fileCount"], stack.status(status["id"])["skipped"]
+
+    work = paused(repo)
+    commit_on(work, "next", {"lib/a.py": function("in_folder"), "empty.txt": ""})
+    push(stack, repo, work)
+    odd = {name: function("odd") for name in ("lib", ":(glob)*.py", "--help", b"caf\xe9.py", "two\nlines.py")}
+    work.commit(odd | {"tax.py": function("vat_rate"), "blank.txt": " "})
+    commit_on(work, "next", {"cart.py": None, "tax.py": function("vat_rate")})
+    pushed = contents(repo.url, push(stack, repo, work))
+
+    fresh = stack.add(work.url, branches=["next"])
+    assert pushed == contents(work.url, fresh)
+    assert ("next", "lib/a.py", "def in_folder(order):") in pushed[0] and len(pushed[2]) == 2
+    stack.remove(fresh["id"])

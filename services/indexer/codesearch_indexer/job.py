@@ -92,11 +92,12 @@ class Job:
 
     async def _from_remote(self, remote: Remote, heads: Sequence[Head]) -> SnapshotSummary:
         try:
-            reusable = await self._served_manifest() if self._has_same_recipe else Manifest()
-            return await self._build(await self._mirror.fetch(remote, heads), reusable)
+            if self._has_same_recipe:
+                served = await self._served_manifest()
+                return await self._build(await self._mirror.fetch(remote, heads, self._start.snapshot.branches), served)
         except MissingBlobError as error:
             log.warning("Indexing %s from scratch, because stored data is lost: %s", self._start.name, error)
-            return await self._build(await self._mirror.fetch(remote, heads), Manifest())
+        return await self._build(await self._mirror.fetch(remote, heads), Manifest())
 
     async def _from_uploads(self) -> SnapshotSummary | None:
         if self._has_same_recipe and not self._start.uploads:

@@ -22,3 +22,5 @@ class Listing:
     branches: list[Branch]
     files: dict[FileKey, ListedFile] = field(default_factory=dict)
     git_dir: Path | None = None
+    # If set, `files` covers only these paths, and the others are as in the last snapshot.
+    changed_paths: frozenset[bytes] | None = None

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import os
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -9,11 +10,13 @@ from pathlib import Path
 from codesearch.settings import Settings
 from codesearch.storage.v1.storage_pb2 import Branch
 from codesearch_indexer.file_text import SkipReason
-from codesearch_indexer.git import run_git
+from codesearch_indexer.git import GitError, run_git
 from codesearch_indexer.listing import ListedFile, Listing
 from codesearch_indexer.remote import Head, Remote
 
 _SHA256_LENGTH = 64
+# Changed paths go on a command line. Past this, the whole tree is listed.
+_MAX_CHANGED_BYTES = 16_384
 _SKIPPED_MODES = {b"120000": SkipReason.SYMLINK, b"160000": SkipReason.SUBMODULE}
 _CONFIG = (
     "core.hooksPath=/dev/null",
@@ -36,7 +39,8 @@ class Mirror:
         self._settings = settings
         self.path = mirrors_folder(settings) / incarnation
 
-    async def fetch(self, remote: Remote, heads: Sequence[Head]) -> Listing:
+    async def fetch(self, remote: Remote, heads: Sequence[Head], served: Sequence[Branch] = ()) -> Listing:
+        """With `served`, the listing may hold only what has changed since."""
         if not heads:
             await self.wipe()
             return Listing([])
@@ -59,12 +63,26 @@ class Mirror:
         if stale := commits.keys() - refs:
             await self._git("update-ref", "--stdin", stdin=b"".join(b"delete %s\n" % ref for ref in stale))
 
-        listing = Listing([], git_dir=self.path)
-        for head, ref in zip(heads, refs, strict=True):
-            branch = Branch(name=head.branch, commit=commits[ref].decode())
-            listing.branches.append(branch)
-            _add_tree(listing, branch.name, await self._git("ls-tree", "-r", "-z", "--long", branch.commit))
+        branches = [Branch(name=one.branch, commit=commits[ref].decode()) for one, ref in zip(heads, refs, strict=True)]
+        changed = await self._changed_paths(served, branches)
+        listing = Listing(branches, git_dir=self.path, changed_paths=changed)
+        command = ("--literal-pathspecs", "ls-tree", "-r", "-z", "--long")
+        for branch in branches if changed is None or changed else ():
+            tree = await self._git(*command, branch.commit, "--", *map(os.fsdecode, changed or ()))
+            _add_tree(listing, branch.name, tree)
         return listing
+
+    async def _changed_paths(self, served: Sequence[Branch], branches: Sequence[Branch]) -> frozenset[bytes] | None:
+        """On any branch. None when they are many, or cannot be told."""
+        if [one.name for one in served] != [one.name for one in branches]:
+            return None
+        command = ("diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none")
+        moved = [(old.commit, new.commit) for old, new in zip(served, branches, strict=True) if old != new]
+        try:
+            names = b"".join([await self._git(*command, *commits) for commits in moved])
+        except GitError:  # another indexer fetched the served commit, or this mirror is new
+            return None
+        return frozenset(names.split(b"\0")[:-1]) if len(names) <= _MAX_CHANGED_BYTES else None
 
     async def tidy(self) -> None:
         if self.path.exists():
@@ -83,6 +101,9 @@ class Mirror:
 def _add_tree(listing: Listing, branch: str, tree: bytes) -> None:
     for line in tree.split(b"\0")[:-1]:
         facts, _, path = line.partition(b"\t")
+        # A changed file's name may be a folder on another branch.
+        if listing.changed_paths is not None and path not in listing.changed_paths:
+            continue
         mode, _, blob, size = facts.split()
         # These are never read, and must not pass for a file of the same bytes on another branch.
         key = (path, "" if mode in _SKIPPED_MODES else blob.decode())

@@ -27,6 +27,7 @@ ReportProgress = Callable[[int, int], Awaitable[None]]
 
 _PACK_BYTES = 2**20
 _MAX_SMALL_PACKS = 12
+_NEVER_READ = {SkipReason.TOO_LARGE, SkipReason.LONG_PATH, SkipReason.SYMLINK, SkipReason.SUBMODULE}
 
 
 def recipe(settings: Settings) -> str:
@@ -46,11 +47,12 @@ class SnapshotBuilder:
         self._pack_sizes = {pack.name: pack.size for pack in reusable.packs}
 
     async def build(self, listing: Listing, report: ReportProgress) -> SnapshotSummary:
-        await self._pack(listing, self._find_new_files(listing), report)
-        entries = [self._entries[key] for key in listing.files]
-        for entry, file in zip(entries, listing.files.values(), strict=True):
-            if entry.branches != file.branches:
-                entry.branches[:] = file.branches
+        changed = listing.changed_paths
+        unchanged = [] if changed is None else [key for key in self._entries if key[0] not in changed]
+        await self._pack(listing, self._find_new_files(listing, unchanged), report)
+        for key, file in listing.files.items():
+            self._entries[key].branches[:] = file.branches
+        entries = [self._entries[key] for key in sorted([*unchanged, *listing.files])]
         indexed = [entry for entry in entries if entry.pack]
         await self._compact(indexed)
 
@@ -69,14 +71,15 @@ class SnapshotBuilder:
             files_by_language=Counter(entry.language for entry in indexed),
         )
 
-    def _find_new_files(self, listing: Listing) -> list[FileKey]:
+    def _find_new_files(self, listing: Listing, unchanged: Sequence[FileKey]) -> list[FileKey]:
         """Check the limits, and settle the files that need no reading."""
         settings = self._settings
-        if len(listing.files) > settings.max_repo_files:
+        if (count := len(unchanged) + len(listing.files)) > settings.max_repo_files:
             raise ResourceExhaustedError(
-                f"It has {len(listing.files)} files; CODESEARCH_MAX_REPO_FILES is {settings.max_repo_files}"
+                f"It has {count} files; CODESEARCH_MAX_REPO_FILES is {settings.max_repo_files}"
             )
-        new, total_bytes = [], 0
+        new = []
+        total_bytes = sum(one.size for key in unchanged if (one := self._entries[key]).skip_reason not in _NEVER_READ)
         for key, file in listing.files.items():
             if reason := self._reason_not_to_read(key, file):
                 self._skip(key, file, reason)
