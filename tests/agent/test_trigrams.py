@@ -5,6 +5,7 @@ import re2
 import tantivy
 
 from codesearch_agent.exact.trigrams import AllOf, AnyOf, Gram, required_by_literal, required_by_regex
+from codesearch_agent.index.word_grams import word_grams
 
 ANALYZER = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.ngram(2, 3)).filter(tantivy.Filter.lowercase()).build()
 
@@ -51,11 +52,11 @@ REPEATS |= {"{2,}": (2, 4), "{1,2}": (1, 2), "{0,2}": (0, 2), "(?i)*": (0, 2), r
 
 
 def admits(requirement, text):
-    grams = set(ANALYZER.analyze(text))
+    grams = {*ANALYZER.analyze(text), *word_grams(text.lower())}
 
     def holds(part):
         if isinstance(part, Gram):
-            assert len(part.text) in (2, 3)
+            assert len(part.text) in (2, 3, 5)
             return part.text in grams
         return (all if isinstance(part, AllOf) else any)(map(holds, part.parts))
 

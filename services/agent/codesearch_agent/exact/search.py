@@ -67,8 +67,8 @@ def _holding(requirement: Requirement, scope: Scope) -> Query:
     if not isinstance(requirement, Gram):
         parts = [_holding(part, scope) for part in requirement.parts]
         return schema.all_of(parts) if isinstance(requirement, AllOf) else schema.any_of(parts)
-    if len(requirement.text) == 3:
-        return schema.term("grams", requirement.text)
+    if len(requirement.text) > 2:
+        return schema.term("grams" if len(requirement.text) == 3 else "word_grams", requirement.text)
     longer = scope.view.searcher.terms_with_prefix("grams", requirement.text)
     return schema.any_term("grams", [gram for gram, _ in longer])
 

@@ -14,6 +14,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
+from codesearch_agent.index.word_grams import word_grams
+
 _MAX_ALL_OF = 16  # more grams than this hardly narrow the candidates
 _MAX_GRAMS = 256
 _MAX_STRINGS = 16  # alternatives followed at once
@@ -24,7 +26,7 @@ _MAX_NESTING = 32
 
 @dataclass(frozen=True, slots=True)
 class Gram:
-    text: str  # two or three lower-case characters
+    text: str  # two or three lower-case characters, or a word gram
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,8 +92,13 @@ def _all_of(requirements: Iterable[Requirement]) -> Requirement:
     parts = dict.fromkeys(
         part for each in requirements if each for part in (each.parts if isinstance(each, AllOf) else (each,))
     )
-    trigrams = [part.text for part in parts if isinstance(part, Gram) and len(part.text) == 3]
-    implied = {text[:2] for text in trigrams} | {text[1:] for text in trigrams}
+    implied = {
+        part.text[start : start + length]
+        for part in parts
+        if isinstance(part, Gram)
+        for length in range(2, min(len(part.text), 4))
+        for start in range(len(part.text) - length + 1)
+    }
     kept = tuple(part for part in parts if not (isinstance(part, Gram) and part.text in implied))
     return AllOf(kept) if len(kept) > 1 else next(iter(kept), None)
 
@@ -108,7 +115,8 @@ def _any_of(requirements: Iterable[Requirement]) -> Requirement:
 def _grams(text: str) -> Requirement:
     if len(text) == 2:
         return Gram(text)
-    return _all_of(map(Gram, dict.fromkeys(text[start : start + 3] for start in range(len(text) - 2))))
+    trigrams = (text[start : start + 3] for start in range(len(text) - 2))
+    return _all_of(map(Gram, dict.fromkeys([*trigrams, *word_grams(text)])))
 
 
 def _shrink(requirement: Requirement, budget: int = _MAX_GRAMS) -> Requirement:

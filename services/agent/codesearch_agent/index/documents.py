@@ -14,6 +14,7 @@ from codesearch.storage.v1 import storage_pb2 as stored
 from codesearch_agent import terms
 from codesearch_agent.index.records import Field, encode_record
 from codesearch_agent.index.schema import is_on_default_branch, repository_number
+from codesearch_agent.index.word_grams import long_words
 
 # How strongly each role competes for a place among the keyword candidates. Ranking has weights of its own.
 _CANDIDATE_WEIGHTS = {stored.ROLE_SOURCE: 2.0, stored.ROLE_CONFIG: 1.6, stored.ROLE_EXAMPLE: 1.3}
@@ -53,6 +54,8 @@ class FileDocuments:
         )
         # The padding makes a file's last two characters the start of a trigram, like any others.
         document.add_text("grams", file.text + "\n\n")
+        for word in long_words(file.text.lower()):
+            document.add_text("word_grams", word)
         document.add_bytes("outline", outline.SerializeToString())
         document.add_bytes("text", file.text.encode())
         return document

@@ -6,8 +6,10 @@ from pathlib import Path
 import tantivy
 from tantivy import Occur, Query
 
+from codesearch_agent.index.word_grams import WORD_GRAM_LENGTH
+
 # Part of the folder's name. Raise it when fields, records or terms change.
-INDEX_VERSION = 2
+INDEX_VERSION = 3
 
 
 def _build_schema() -> tantivy.Schema:
@@ -33,6 +35,7 @@ def _build_schema() -> tantivy.Schema:
     keyword("exact_path")
     keyword("order", fast=True)
     builder.add_text_field("grams", tokenizer_name="trigrams", index_option="basic")
+    builder.add_text_field("word_grams", tokenizer_name="word_grams", index_option="basic")
     builder.add_unsigned_field("repository", stored=True)
     builder.add_bytes_field("outline", stored=True)
     builder.add_bytes_field("text", stored=True)
@@ -51,6 +54,8 @@ def open_index(folder: Path) -> tantivy.Index:
     index = tantivy.Index(SCHEMA, str(folder))
     trigrams = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.ngram(3, 3)).filter(tantivy.Filter.lowercase())
     index.register_tokenizer("trigrams", trigrams.build())
+    word_grams = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.ngram(WORD_GRAM_LENGTH, WORD_GRAM_LENGTH))
+    index.register_tokenizer("word_grams", word_grams.build())
     index.register_tokenizer("whitespace", tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace()).build())
     index.config_reader("manual")
     return index

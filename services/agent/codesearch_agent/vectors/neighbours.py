@@ -14,6 +14,9 @@ from codesearch_agent.scope import Scope
 DEPTH = 100
 # Chroma's own filters cost 100 ms or more, so it is asked unfiltered. That pays only for a scope this large.
 _MIN_CHROMA_SHARE = 0.2
+# HNSW looks as widely as the number it is asked for, and a large graph needs a wider look for the same recall.
+_VECTORS_PER_NEIGHBOUR = 800
+_MAX_BREADTH = 600
 _MAX_COPIES = 4
 _REST_SECONDS = 1
 
@@ -30,8 +33,10 @@ class Neighbours:
             return None
         if time.monotonic() < self._resting_until:
             raise UnavailableError("Chroma failed a moment ago")
+        wanted = round(DEPTH / min(share, 1))
+        breadth = max(wanted, min(scope.vectors.size // _VECTORS_PER_NEIGHBOUR, _MAX_BREADTH))
         try:
-            return await self._chroma.nearest(scope.collection, query, round(DEPTH / min(share, 1)))
+            return (await self._chroma.nearest(scope.collection, query, breadth))[:wanted]
         except MissingCollectionError:
             return None
         except UnavailableError:
