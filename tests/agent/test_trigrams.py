@@ -13,6 +13,7 @@ ANALYZER = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.ngram(2, 3)).filter(tan
 ATOMS = {
     **{char: [char, char.upper()] for char in "abc订单-]}"},
     "abc": ["abc", "ABC"],
+    "task_kind": ["task_kind", "TASK_KIND", "taſ\u212a_kind"],
     "s": ["s", "S", "ſ"],
     "k": ["k", "\u212a"],
     "Σ": ["Σ", "σ", "ς"],
@@ -148,6 +149,7 @@ def test_simple_patterns_give_the_plain_requirement(pattern, expected):
         ("(?i)session_classes_settings", "SESSION_CLASSES_SETTINGS", "session settings"),
         ("(创建|取消)订单", "取消订单", "查询订单"),
         ("v[0-9]+", "v12", "version"),
+        (r"resize\w*Table", "resizeHashTable", "resin size tab able"),
         ("|".join(f"handler_number_{n}_done" for n in range(60)), "handler_number_7_done", "handler"),
     ],
 )
