@@ -71,6 +71,13 @@ def test_syntax_error_spares_the_other_definitions():
     assert {"before", "after"} <= {chunk.name for chunk in chunk_file("a.py", text)}
 
 
+@pytest.mark.parametrize("name", SAMPLES)
+def test_trailing_spaces_change_no_chunk(name):
+    text, expected = SAMPLES[name]
+    # A space after a backslash does change the meaning: the line no longer continues.
+    assert outline(name, text.replace("\n", "  \n").replace("\\  \n", "\\\n")) == expected
+
+
 def test_only_newline_ends_a_row():
     text = "# 一\u2028二\x0b\x85\n\x0c\ndef f():\n    return g('\r')"
     last = chunk_file("a.py", text)[-1]

@@ -21,7 +21,7 @@ CODE = "def total(order):\n    return sum(line.price for line in order.lines)\n"
         ("“total” in €", "cp1252"),
     ],
 )
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_one_comment_in_much_code_is_read_right(comment, encoding, newline):
     text = f"{CODE}# {comment}\n{CODE}"
     assert read_text(text.replace("\n", newline).encode(encoding)) == text

@@ -38,7 +38,8 @@ def is_licence(comment: str) -> bool:
 
 def prose_of(comment: str) -> str:
     """Return what a comment says, on one line, without markers, markup, parameter lists or examples."""
-    text = _MARKERS.sub("", comment[:_READ_LENGTH]).replace("*/", "").replace("-->", "")
+    lines = "\n".join(map(str.rstrip, comment.split("\n")))
+    text = _MARKERS.sub("", lines[:_READ_LENGTH]).replace("*/", "").replace("-->", "")
     if "@" in text or "\\" in text:
         text = _PROSE_TAG.sub("", text)
     text = _INLINE_TAG.sub(lambda tag: tag[1] or tag[2] or "", _DIRECTIVE.sub("", text))

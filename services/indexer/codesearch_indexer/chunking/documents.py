@@ -39,7 +39,8 @@ def chunk_asciidoc(lines: Lines) -> list[Chunk]:
 
 
 def _markdown_headings(lines: Lines) -> Iterator[_Heading]:
-    fence = "---" if lines.rows[0] == "---" and "---" in lines.rows[1:] else ""  # front matter
+    has_front_matter = lines.rows[0].rstrip() == "---" and "---" in map(str.rstrip, lines.rows[1:])
+    fence = "---" if has_front_matter else ""
     for row, line in enumerate(lines.rows):
         if fence:
             if row and line.lstrip().startswith(fence) and not line.strip().strip(fence[0]):
@@ -59,7 +60,7 @@ def _underlined_headings(lines: Lines) -> Iterator[_Heading]:
     for row, line in enumerate(lines.rows):
         if not _is_underline(lines, row):
             continue
-        has_overline = row >= 2 and lines.rows[row - 2] == line
+        has_overline = row >= 2 and lines.rows[row - 2].rstrip() == line.rstrip()
         first = row - 1 - has_overline
         if first == 0 or lines.is_blank(first - 1):
             if first >= 2 and lines.rows[first - 2].startswith(".. _"):  # the section's label
