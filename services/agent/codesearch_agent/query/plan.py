@@ -40,14 +40,15 @@ def kind_of(text: str) -> QueryKind:
 
 
 def text_to_encode(text: str) -> str:
-    """Names and code in the shape in which chunks are embedded."""
+    """The query in the shape in which chunks are embedded. A question reads as the docstring of its answer."""
     text = text.replace("\0", " ")
     match kind_of(text):
         case QueryKind.SYMBOL:
             return as_words(text) or text
         case QueryKind.CODE:
             return condensed(text, _VERBATIM_CHARACTERS, _MAX_CONCEPTS)
-    return terms.simplified(" ".join(text.split()))
+    sentence = terms.simplified(" ".join(text.split())).rstrip(".?!。？！")
+    return f'"""{sentence[:1].upper()}{sentence[1:]}."""'
 
 
 def without_language(text: str, language: str) -> str:
