@@ -4,6 +4,7 @@ Not a ProcessPoolExecutor: there one death fails every call, a death during a re
 """
 
 import asyncio
+import gc
 import multiprocessing
 import os
 import signal
@@ -123,6 +124,8 @@ def _serve(pipe: Connection, niceness: int) -> None:
     assert parent
     # An idle worker sees its pipe close. A busy one may be in a parser that never returns.
     kill_when_cut(parent.sentinel, os.getpid())
+    # The work makes millions of small objects and few cycles. Looking for cycles as often as usual costs a sixth of it.
+    gc.set_threshold(100_000)
     with suppress(EOFError, ConnectionError):
         work = pipe.recv()
         # Only now that the first call's modules are imported: on a busy machine that would take minutes.

@@ -228,3 +228,22 @@ def test_listing_only_the_changed_paths_gives_what_a_fresh_index_does(stack, rep
     assert pushed == contents(work.url, fresh)
     assert ("next", "lib/a.py", "def in_folder(order):") in pushed[0] and len(pushed[2]) == 2
     stack.remove(fresh["id"])
+
+
+def test_a_first_load_and_a_push_of_many_packs_are_served_whole(stack, tmp_path):
+    def pack_sized_files(word):
+        filler = f"{'-' * 99}\n" * 11_000
+        return {f"part{number}.txt": f"{filler}{word} number {number}\n" for number in range(8)}
+
+    def paths(query):
+        return sorted(hit["filePath"] for hit in stack.hits(query, repoUrl=large.url))
+
+    large = GitRepo(tmp_path / "large", files := pack_sized_files("earlier"))
+    repo_id = stack.add(large.url)["id"]
+    assert paths('"earlier"') == paths("earlier") == list(files)
+
+    large.commit(pack_sized_files("afterwards"))
+    stack.sync(repo_id)
+    assert paths('"afterwards"') == paths("afterwards") == list(files)
+    assert paths('"earlier"') == paths("earlier") == []
+    stack.remove(repo_id)

@@ -57,7 +57,7 @@ async def running_agent(settings: Settings, stores: Stores) -> AsyncIterator[Age
         access, accounts = gate.access, AccessService(settings, stores.catalogue, gate.tokens, gate.users)
         server = Server(settings, gate)
         encoder = QueryEncoder(settings)
-        follower = Follower(folder, stores)
+        follower = Follower(folder, stores, settings.cores)
         vectors = VectorStore(folder, stores, encoder)
         neighbours = Neighbours(Chroma(settings.chroma_url))
         library = Library(stores.catalogue, hosts, follower, vectors, encoder)

@@ -43,6 +43,7 @@ def is_chinese(token: str) -> bool:
     return _IS_HAN.match(token) is not None
 
 
+@lru_cache(maxsize=2**16)
 def stem(word: str) -> str:
     if not hasattr(_per_thread, "stemmer"):
         _per_thread.stemmer = Stemmer.Stemmer("english", 0)

@@ -18,6 +18,8 @@ _SHA256_LENGTH = 64
 # Changed paths go on a command line. Past this, the whole tree is listed.
 _MAX_CHANGED_BYTES = 16_384
 _SKIPPED_MODES = {b"120000": SkipReason.SYMLINK, b"160000": SkipReason.SUBMODULE}
+# From the same machine, a small pack is not worth the search for deltas, which is most of the fetch.
+_LOCAL_FETCH = ("--upload-pack=git -c pack.window=0 -c pack.compression=1 upload-pack",)
 _CONFIG = (
     "core.hooksPath=/dev/null",
     # Only the unpacking of packs reports progress, which is how a slow remote is told from a hung one.
@@ -53,6 +55,7 @@ class Mirror:
         refs = [b"refs/served/" + hashlib.sha256(head.ref).hexdigest()[:32].encode() for head in heads]
         await self._git(
             *("fetch", "--depth=1", "--progress", "--no-tags", "--no-auto-gc", "--no-recurse-submodules", "--stdin"),
+            *(_LOCAL_FETCH if remote.location.is_local else ()),
             *("--", remote.location.url),
             remote_environment=remote.environment(),
             stdin=b"".join(b"+%s:%s\n" % (head.ref, ref) for head, ref in zip(heads, refs, strict=True)),

@@ -4,7 +4,9 @@ import asyncio
 import logging
 import shutil
 import time
+from collections import deque
 from collections.abc import Awaitable, Collection
+from itertools import islice
 from pathlib import Path
 
 from opentelemetry.trace import SpanKind
@@ -14,25 +16,32 @@ from codesearch.storage.v1.storage_pb2 import Repository
 from codesearch.stores import Stores
 from codesearch.stores.interfaces import MissingBlobError
 from codesearch.sync_requests import request_rebuild
-from codesearch.tasks import repeat
+from codesearch.tasks import cancel, repeat
 from codesearch.telemetry import continued_span
 from codesearch.workers import WorkerDiedError, Workers
 from codesearch_agent.index import schema, writer
+from codesearch_agent.index.analysis import Places, analyse_pack
 from codesearch_agent.index.view import View
 
 log = logging.getLogger(__name__)
 
 # A repository that is not served yet goes in a few packs at a time, so that it holds up no push to another.
-_PACKS_PER_TURN = 6
+_PACKS_PER_TURN_AND_ANALYSER = 6
+# The one writer keeps up with no more.
+_MAX_ANALYSERS = 3
+_ANALYSER_IDLE_SECONDS = 10
+# Below searches, and well above embedding, which can wait.
+_NICENESS = 5
 _RETRY_SECONDS = 3
 
 
 class Follower:
-    def __init__(self, folder: Path, stores: Stores) -> None:
+    def __init__(self, folder: Path, stores: Stores, cores: int) -> None:
         self._folder = folder / f"index-{schema.INDEX_VERSION}"
         self._stores = stores
         self._repositories = stores.catalogue.repositories
-        self._worker = Workers(1, niceness=10)
+        self._worker = Workers(1, _NICENESS)
+        self._analysers = Workers(min(cores, _MAX_ANALYSERS), _NICENESS, idle_seconds=_ANALYSER_IDLE_SECONDS)
         self._retry_times: dict[str, float] = {}
         self.errors: dict[str, str] = {}  # by incarnation
         for other_version in set(folder.glob("index-*")) - {self._folder}:
@@ -67,6 +76,7 @@ class Follower:
             await repeat("Updating the search index", self._step, _RETRY_SECONDS, changed)
         finally:
             self._worker.close()
+            self._analysers.close()
 
     def _served_manifest(self, incarnation: str) -> str:
         snapshot = self.view.snapshot(incarnation)
@@ -106,12 +116,29 @@ class Follower:
         return True
 
     async def _apply(self, repository: Repository) -> None:
-        blobs = self._stores.blobs
-        manifest = await blobs.get(repository.snapshot.manifest)
-        packs = await self._worker.run(writer.begin, self._folder, repository.SerializeToString(), manifest)
-        for name in packs if self.view.snapshot(repository.incarnation) else packs[:_PACKS_PER_TURN]:
-            await self._worker.run(writer.add, name, await blobs.get(name))
+        record = repository.SerializeToString()
+        manifest = await self._stores.blobs.get(repository.snapshot.manifest)
+        turn = _PACKS_PER_TURN_AND_ANALYSER * self._analysers.count
+        most_packs = None if self.view.snapshot(repository.incarnation) else turn
+        await self._add(record, await self._worker.run(writer.begin, self._folder, record, manifest, most_packs))
         await self._worker.run(writer.commit)
+
+    async def _add(self, repository: bytes, packs: dict[str, Places]) -> None:
+        """The packs are analysed side by side, and written in order."""
+        # A usual push is done before another process would have started.
+        analysers = self._analysers if len(packs) > 2 else self._worker
+
+        async def analysed(name: str) -> bytes:
+            return await analysers.run(analyse_pack, repository, packs[name], await self._stores.blobs.get(name))
+
+        ahead: deque[asyncio.Task[bytes]] = deque()
+        started = (asyncio.create_task(analysed(name)) for name in packs)
+        try:
+            for name in packs:
+                ahead.extend(islice(started, analysers.count + 1 - len(ahead)))
+                await self._worker.run(writer.add, name, await ahead.popleft())
+        finally:
+            await cancel(*ahead)
 
     async def _change(self, incarnations: Collection[str], work: Awaitable[None]) -> None:
         try:

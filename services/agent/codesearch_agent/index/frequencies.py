@@ -32,7 +32,8 @@ class Frequencies:
     @classmethod
     def of(cls, records: Records, sign: int = 1) -> Self:
         weights = sign * np.where(records.headers["role"] == ROLE_SOURCE, _SOURCE_WEIGHT, 1)
-        pairs = np.unique((records.slots // len(Field)).astype(np.uint64) << np.uint64(32) | records.hashes)
+        occurrences = (records.slots // len(Field)).astype(np.uint64) << np.uint64(32) | records.hashes
+        pairs = np.unique_counts(occurrences).values  # sorts, where np.unique would hash at ten times the cost
         each = cls(pairs.astype(np.uint32), weights[pairs >> np.uint64(32)])
         return cls.sum([each, cls(_EVERY_CHUNK, weights.sum(keepdims=True))])
 

@@ -1,6 +1,8 @@
 """Changes the index. Runs in one worker process, which keeps the open writer and the update under way."""
 
+import pickle
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +11,11 @@ import xxhash
 
 from codesearch.blob_format import decode_blob, read_ids
 from codesearch.paths import path_text
-from codesearch.storage.v1.storage_pb2 import Manifest, Pack, Repository
+from codesearch.storage.v1.storage_pb2 import Manifest, Repository
 from codesearch.v1.records_pb2 import ReposInfoDto
 from codesearch_agent.index import schema
-from codesearch_agent.index.documents import FileDocuments
+from codesearch_agent.index.analysis import AnalysedPack, Places
+from codesearch_agent.index.documents import documents_of
 from codesearch_agent.index.frequencies import Frequencies
 from codesearch_agent.index.records import Records
 
@@ -43,8 +46,7 @@ class _Update:
             state = self._searcher.doc(address)
             self._keys = set(read_ids(state["file_keys"][0]).tolist())
             self._frequencies = Frequencies.from_bytes(state["frequencies"][0])
-        # By pack, then by path and blob: the file's key and branch marks.
-        self.missing: dict[str, dict[tuple[bytes, str], tuple[int, list[str]]]] = {}
+        self.missing: dict[str, Places] = {}  # by pack
         self._remove(sorted(self._keys - self._plan(manifest)))
 
     def _plan(self, manifest: Manifest) -> set[int]:
@@ -80,23 +82,12 @@ class _Update:
             self._writer.delete_documents_by_query(files)
         self._keys.difference_update(keys)
 
-    def add(self, name: str, pack: Pack) -> None:
-        wanted = self.missing.pop(name)
-        files = [
-            FileDocuments(self._repository, file, *wanted[file.path, file.blob])
-            for file in pack.files
-            if (file.path, file.blob) in wanted
-        ]
-        # Files apart from chunks, so that reading a chunk's record never decompresses a file's text.
-        for file in files:
-            self._writer.add_document(file.whole())
-        records = []
-        for file in files:
-            for document, record in file.chunks():
-                self._writer.add_document(document)
-                records.append(record)
-        self._changes.append(Frequencies.of(Records(records)))
-        self._keys.update(key for key, _ in wanted.values())
+    def add(self, name: str, pack: AnalysedPack) -> None:
+        del self.missing[name]
+        for document in documents_of(self._repository.incarnation, pack.files):
+            self._writer.add_document(document)
+        self._changes.append(pack.frequencies)
+        self._keys.update(file.key for file in pack.files)
 
     def commit(self) -> None:
         state = tantivy.Document()
@@ -127,16 +118,16 @@ def _changed(table: Frequencies, change: Frequencies) -> Frequencies:
 _update: _Update | None = None
 
 
-def begin(folder: Path, repository: bytes, manifest: bytes) -> list[str]:
-    """Start moving a repository to a snapshot. Returns the packs to `add`."""
+def begin(folder: Path, repository: bytes, manifest: bytes, most_packs: int | None) -> dict[str, Places]:
+    """Start moving a repository to a snapshot. Returns the packs to analyse and `add`."""
     global _update
     _update = _Update(folder, Repository.FromString(repository), decode_blob(Manifest, manifest))
-    return list(_update.missing)
+    return dict(islice(_update.missing.items(), most_packs))
 
 
-def add(name: str, pack: bytes) -> None:
+def add(name: str, analysed: bytes) -> None:
     assert _update
-    _update.add(name, decode_blob(Pack, pack))
+    _update.add(name, pickle.loads(analysed))
 
 
 def commit() -> None:

@@ -1,0 +1,164 @@
+"""A pack's files as terms and records. This is most of the cost of indexing them, and needs no open index."""
+
+import pickle
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+import xxhash
+
+from codesearch.blob_format import decode_blob
+from codesearch.identifiers import split_identifier
+from codesearch.paths import path_text
+from codesearch.storage.v1 import storage_pb2 as stored
+from codesearch_agent import terms
+from codesearch_agent.index.frequencies import Frequencies
+from codesearch_agent.index.records import Field, Records, encode_record
+from codesearch_agent.index.schema import is_on_default_branch, repository_number
+from codesearch_agent.index.word_grams import long_words
+
+# How strongly each role competes for a place among the keyword candidates. Ranking has weights of its own.
+_CANDIDATE_WEIGHTS = {stored.ROLE_SOURCE: 2.0, stored.ROLE_CONFIG: 1.6, stored.ROLE_EXAMPLE: 1.3}
+_EXTRA_NAME_COUNT = 2
+_CONSTRUCTOR_NAMES = frozenset({"__init__", "__construct", "constructor", "initialize"})
+
+# The files wanted from a pack, by path and blob: each one's key and branch marks.
+Places = dict[tuple[bytes, str], tuple[int, list[str]]]
+
+
+class AnalysedChunk(NamedTuple):
+    terms: str
+    vector: int
+    weight: float
+    record: bytes
+
+
+class AnalysedFile(NamedTuple):
+    key: int
+    marks: list[str]
+    path: str
+    language: str
+    order: str
+    outline: bytes
+    text: str
+    long_words: list[str]
+    chunks: list[AnalysedChunk]
+
+
+class AnalysedPack(NamedTuple):
+    files: list[AnalysedFile]
+    frequencies: Frequencies
+
+
+def _hash(text: str) -> int:
+    return xxhash.xxh3_64_intdigest(text.encode())
+
+
+def analyse_pack(repository: bytes, places: Places, pack: bytes) -> bytes:
+    """A pickled AnalysedPack, so that the process which only hands it on need not unpack it."""
+    owner = stored.Repository.FromString(repository)
+    files = [
+        _analyse_file(owner, file, *places[file.path, file.blob])
+        for file in decode_blob(stored.Pack, pack).files
+        if (file.path, file.blob) in places
+    ]
+    frequencies = Frequencies.of(Records([chunk.record for file in files for chunk in file.chunks]))
+    return pickle.dumps(AnalysedPack(files, frequencies))
+
+
+def _analyse_file(repository: stored.Repository, file: stored.PackedFile, key: int, marks: list[str]) -> AnalysedFile:
+    path = path_text(file.path)
+    outline = stored.PackedFile(path=file.path, language=file.language, role=file.role, index_time=file.index_time)
+    for chunk in file.chunks:
+        outline.chunks.add(
+            start_row=chunk.start_row,
+            end_row=chunk.end_row,
+            name=chunk.name,
+            container=chunk.container,
+            aliases=chunk.aliases,
+        )
+    return AnalysedFile(
+        key=key,
+        marks=marks,
+        path=path,
+        language=file.language,
+        order=f"{file.role} {repository.name} {repository.id} {path} {file.blob}",
+        outline=outline.SerializeToString(),
+        text=file.text,
+        long_words=long_words(file.text.lower()),
+        chunks=list(_analyse_chunks(repository, file, key, marks)),
+    )
+
+
+def _analyse_chunks(
+    repository: stored.Repository, file: stored.PackedFile, key: int, marks: list[str]
+) -> Iterator[AnalysedChunk]:
+    lines = file.text.split("\n")
+    path = PurePosixPath(shown_path := path_text(file.path))
+    file_terms, folder_terms = (
+        terms.terms_of(path.stem),
+        terms.terms_of(" ".join([*path.parts[-4:-1], file.language])),
+    )
+    functions = {chunk.name for chunk in file.chunks if chunk.kind == stored.CHUNK_KIND_FUNCTION}
+    types = {chunk.name for chunk in file.chunks if chunk.kind == stored.CHUNK_KIND_TYPE}
+    weight = _CANDIDATE_WEIGHTS.get(file.role, 1.0)
+    for chunk in file.chunks:
+        text = "\n".join(lines[chunk.start_row - 1 : chunk.end_row])
+        owners = terms.symbol_parts(chunk.container)
+        owner = owners[-1] if owners else ""
+        fields = [
+            terms.terms_of(chunk.name),
+            terms.terms_of(" ".join([*owners[-2:], *chunk.bases])),
+            terms.terms_of(chunk.doc),
+            terms.terms_of(text),
+            terms.terms_of(" ".join(chunk.aliases)),
+            file_terms,
+            folder_terms,
+            _symbol_terms(chunk, owner),
+        ]
+        # A lone brace or `end` answers no question.
+        if chunk.is_trivial and chunk.kind == stored.CHUNK_KIND_BLOCK and len(set(fields[Field.BODY])) <= 1:
+            continue
+        record = encode_record(
+            fields,
+            repository=repository_number(repository.incarnation),
+            file=key,
+            path_hash=_hash(f"{repository.id} {shown_path}"),
+            vector=chunk.vector_id,
+            text_hash=_hash("".join(text.split())),
+            name_term=terms.term_hash(terms.stem("".join(split_identifier(chunk.name[:100])))) if chunk.name else 0,
+            owner_hash=terms.term_hash(chunk.container),
+            start_row=chunk.start_row,
+            end_row=chunk.end_row,
+            code_rows=max(chunk.end_row - chunk.code_row + 1, 1),
+            body_length=len(fields[Field.BODY]),
+            part=chunk.part,
+            kind=chunk.kind,
+            role=file.role,
+            is_trivial=chunk.is_trivial,
+            is_private=chunk.name.startswith(("_", "#")),
+            is_constructor=chunk.name in _CONSTRUCTOR_NAMES or (bool(owner) and chunk.name == owner),
+            is_nested=bool(owner) and owner in functions and owner not in types,
+            is_off_default_branch=not is_on_default_branch(marks),
+        )
+        yield AnalysedChunk(
+            terms=" ".join(chain(*fields, fields[Field.NAME] * _EXTRA_NAME_COUNT)),
+            vector=chunk.vector_id,
+            weight=weight * (0.8 if chunk.is_trivial else 1),
+            record=record,
+        )
+
+
+def _symbol_terms(chunk: stored.Chunk, owner: str) -> list[str]:
+    found = []
+    if parts := terms.symbol_parts(chunk.name):
+        found += [terms.definition_term(parts[-1]), terms.spelling_term(parts[-1])]
+        if len(qualified := [*([owner] if owner else []), *parts]) > 1:
+            found.append(terms.definition_term(*qualified[-2:]))
+    for alias in chunk.aliases:
+        if parts := terms.symbol_parts(alias):
+            found += [terms.alias_term(*parts), terms.alias_term(parts[-1])]
+            if holder := chunk.name if chunk.kind == stored.CHUNK_KIND_TYPE else owner:
+                found.append(terms.alias_term(holder, parts[-1]))
+    return found
