@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from codesearch_agent.library import Library
 
 _REFRESH_SECONDS = 0.5
+# A refresh describes every repository, on the loop that answers searches.
+_REFRESH_SECONDS_PER_REPOSITORY = 0.005
 
 
 async def show_progress(library: Library, url: str, grpc_address: str) -> None:
@@ -30,4 +32,4 @@ async def show_progress(library: Library, url: str, grpc_address: str) -> None:
                     f"Try it: open {url}, or run {command_line('search', 'retry after a failure', '--url', url)}"
                 )
                 has_suggested = True
-            await asyncio.sleep(_REFRESH_SECONDS)
+            await asyncio.sleep(max(_REFRESH_SECONDS, _REFRESH_SECONDS_PER_REPOSITORY * len(repositories)))
