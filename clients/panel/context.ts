@@ -3,7 +3,7 @@ import { useContext } from "preact/hooks";
 import type { Identity } from "../shared/protocol";
 import type { Bridge } from "./host";
 import type { Route } from "./route";
-import type { Texts } from "./texts/en";
+import type { Texts } from "./locales/en";
 
 export interface Panel {
   bridge: Bridge;

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import type { Host } from "./host";
-import { en, type Texts } from "./texts/en";
-import { zh } from "./texts/zh";
+import { en, type Texts } from "./locales/en";
+import { zh } from "./locales/zh";
 
 function useStored(key: string, fallback: string): [string, (value: string) => void] {
   const [value, setValue] = useState(() => {
