@@ -7,6 +7,7 @@ import os
 import sys
 import tempfile
 import time
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import psutil
@@ -49,6 +50,12 @@ def memory(stack: Stack, name: str) -> int:
 
 if __name__ == "__main__":
     os.environ["PATH"] += f"{os.pathsep}{TOOLS_BIN}"
-    with tempfile.TemporaryDirectory() as folder, Stack("nats", Path(folder), workers=2, log_level="error") as running:
+    # A stack prints its logs when it ends, which would bury the figures.
+    with (
+        redirect_stdout(None),
+        tempfile.TemporaryDirectory() as folder,
+        Stack("nats", Path(folder), workers=2, log_level="error") as running,
+        redirect_stdout(sys.__stdout__),
+    ):
         report(running, GitRepo(Path(folder) / "shop", shop.FILES).url)
         report(running, str(Path(sys.argv[1]).absolute()))
