@@ -4,11 +4,13 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager, suppress
-from typing import Any
+from typing import Any, TypeVar
 
-from codesearch.errors import CodesearchError
+from codesearch.errors import CodesearchError, UnavailableError
 
 log = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
 
 
 @asynccontextmanager
@@ -33,6 +35,16 @@ async def wait_for_event(event: asyncio.Event, seconds: float) -> None:
     with suppress(TimeoutError):
         async with asyncio.timeout(seconds):
             await event.wait()
+
+
+async def once_available(name: str, step: Callable[[], Awaitable[Result]]) -> Result:
+    """For start-up, when a store may be starting too, or electing its leader."""
+    while True:
+        try:
+            return await step()
+        except UnavailableError as error:
+            log.warning("Waiting for %s: %s", name, error)
+            await asyncio.sleep(1)
 
 
 async def repeat(

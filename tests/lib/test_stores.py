@@ -11,6 +11,7 @@ from codesearch.errors import FailedPreconditionError, UnavailableError
 from codesearch.settings import Settings
 from codesearch.storage.v1.storage_pb2 import Repository
 from codesearch.stores import embedded_stores, nats_stores
+from codesearch.stores.catalogue import Catalogue
 from codesearch.stores.embedded import SqliteKeyValues
 from codesearch.stores.interfaces import ConflictError, Entry, Event, MissingBlobError
 from support.processes import nats_server
@@ -197,3 +198,15 @@ async def test_the_embedded_catalogue_takes_writes_without_growing_so_that_a_ful
         for number in range(200):
             await keys.write(f"key.{number}", bytes(1000))
         assert sizes() == before
+
+
+@pytest.mark.parametrize("operation", ["get", "write"])
+async def test_start_up_outlasts_a_request_that_a_new_cluster_drops(tmp_path, monkeypatch, operation):
+    async def drop_once(*_):
+        monkeypatch.undo()
+        raise UnavailableError("NATS failed: nats: timeout")
+
+    with closing(SqliteKeyValues(tmp_path / "catalogue.sqlite")) as keys:
+        monkeypatch.setattr(SqliteKeyValues, operation, drop_once)
+        async with Catalogue(keys).following():
+            assert (await keys.get("format")).value == b"1"

@@ -1,19 +1,15 @@
 """Events, catalogue and blobs: opened in a folder or on NATS."""
 
-import asyncio
-import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from codesearch.errors import UnavailableError
 from codesearch.settings import Settings
 from codesearch.stores.catalogue import Catalogue
 from codesearch.stores.embedded import FolderBlobs, QueueEvents, SqliteKeyValues
 from codesearch.stores.interfaces import Blobs, Events
-
-log = logging.getLogger(__name__)
+from codesearch.tasks import once_available
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,15 +37,10 @@ async def nats_stores(settings: Settings) -> AsyncIterator[Stores]:
     connection = Connection(settings)
     try:
         await connection.open()
-        while True:
-            try:
-                key_values = await NatsKeyValues.open(connection, settings.nats_replicas)
-                blobs = await NatsBlobs.open(connection, settings.nats_replicas)
-                events = await NatsEvents.open(connection, settings.nats_replicas)
-                break
-            except UnavailableError as error:
-                log.warning("Waiting for JetStream: %s", error)
-                await asyncio.sleep(1)
+        replicas = settings.nats_replicas
+        key_values = await once_available("JetStream", lambda: NatsKeyValues.open(connection, replicas))
+        blobs = await once_available("JetStream", lambda: NatsBlobs.open(connection, replicas))
+        events = await once_available("JetStream", lambda: NatsEvents.open(connection, replicas))
         async with Catalogue(key_values).following() as catalogue:
             yield Stores(catalogue, blobs, events)
     finally:

@@ -10,7 +10,7 @@ from codesearch.errors import FailedPreconditionError
 from codesearch.storage.v1 import storage_pb2 as stored
 from codesearch.stores.interfaces import ConflictError, Entry, KeyValues
 from codesearch.stores.table import Record, Table
-from codesearch.tasks import background, repeat
+from codesearch.tasks import background, once_available, repeat
 
 FORMAT_VERSION = 1
 _FORMAT_KEY = "format"
@@ -43,7 +43,7 @@ class Catalogue:
         """Keep every table's `known` fresh. While the store is out of reach, they keep what they last saw."""
         async with background(repeat("Following the catalogue", self._follow, 0)):
             await self._caught_up.wait()
-            await self._check_format()
+            await once_available("the catalogue", self._check_format)
             yield self
 
     async def refresh(self) -> None:
