@@ -210,3 +210,24 @@ async def test_start_up_outlasts_a_request_that_a_new_cluster_drops(tmp_path, mo
         monkeypatch.setattr(SqliteKeyValues, operation, drop_once)
         async with Catalogue(keys).following():
             assert (await keys.get("format")).value == b"1"
+
+
+async def test_a_watch_that_silently_missed_a_change_is_renewed(on_nats, monkeypatch):
+    receive = nats.js.kv.KeyValue.KeyWatcher.updates
+    lost = []
+
+    async def lose_one(watcher, seconds):
+        change = await receive(watcher, seconds)
+        if change and change.key == "repository.missed" and not lost:
+            return lost.append(change)
+        return change
+
+    monkeypatch.setattr(nats.js.kv.KeyValue.KeyWatcher, "updates", lose_one)
+    store = on_nats.catalogue.store
+    # The wait that was under way still uses the real method.
+    for key in ("repository.first", "repository.missed"):
+        await store.write(key, Repository(name=key).SerializeToString())
+    async with asyncio.timeout(60):
+        while "missed" not in on_nats.catalogue.repositories.known:
+            await asyncio.sleep(0.05)
+    assert lost

@@ -68,22 +68,27 @@ class NatsKeyValues:
 
     async def scan(self) -> list[Entry]:
         async with self._watching() as (_, entries):
-            return entries
+            return _live(entries)
 
     async def watch(self) -> AsyncIterator[list[Entry]]:
         reconnections = self._connection.reconnections
         renewal = time.monotonic() + _WATCH_RENEWAL_SECONDS
         async with self._watching() as (watcher, entries):
-            yield entries
+            yield _live(entries)
+            seen, written = max((entry.revision for entry in entries), default=0), 0
             while reconnections == self._connection.reconnections and time.monotonic() < renewal:
                 try:
                     change = await watcher.updates(_WATCH_CHECK_SECONDS)
                 except NatsTimeoutError:
-                    # The watch lives on one server, and goes silent when that one is lost.
+                    # The watch lives on one server, and goes silent when that one is lost or falls behind.
+                    if written > seen:
+                        return
                     async with self._connection.request(_WATCH_CHECK_SECONDS):
                         await watcher._sub.consumer_info()
+                        written = (await self._bucket.status()).stream_info.state.last_seq
                     continue
                 if change:
+                    seen = change.revision
                     yield [_entry(change)]
 
     async def _publish(self, key: str, value: bytes, revision: int | None, headers: dict[str, str]) -> int:
@@ -106,11 +111,15 @@ class NatsKeyValues:
                     if change := await watcher.updates(10):
                         entries[change.key] = _entry(change)
                         has_more = bool(change.delta)
-            yield watcher, [entry for entry in entries.values() if entry.value is not None]
+            yield watcher, list(entries.values())
         finally:
             with suppress(UnavailableError):
                 async with self._connection.request():
                     await watcher.stop()
+
+
+def _live(entries: list[Entry]) -> list[Entry]:
+    return [entry for entry in entries if entry.value is not None]
 
 
 def _entry(found: KeyValue.Entry) -> Entry:
