@@ -14,6 +14,7 @@ from codesearch.encoder import EncoderSettings, load_encoder
 from codesearch_agent.search.ranking.neighbours import DEPTH
 
 _WARM_UP = 20
+_DEGRADED_SECONDS = 180
 
 
 def time_queries(clients: Mapping[str, Client], queries: Sequence[str], filters: Sequence[str], salt: str) -> Json:
@@ -30,11 +31,19 @@ def time_queries(clients: Mapping[str, Client], queries: Sequence[str], filters:
     return {label: percentiles(taken) | {"degraded": degraded[label]} for label, taken in seconds.items()}
 
 
+def wait_until_undegraded(client: Client, seconds: float = _DEGRADED_SECONDS) -> None:
+    """Chroma loads a collection when it is first asked."""
+    give_up = time.monotonic() + seconds
+    while client.search("open the file and read it")["degraded"]:
+        if time.monotonic() > give_up:
+            raise SystemExit(f"Answers are still degraded after {seconds} seconds: the model or Chroma does not work")
+        time.sleep(0.2)
+
+
 def warm_up(client: Client) -> None:
+    wait_until_undegraded(client)
     for number in range(_WARM_UP):
-        # Chroma loads a collection when it is first asked.
-        while client.search(f"打开第 {number} 个 file and read it")["degraded"]:
-            time.sleep(0.2)
+        client.search(f"打开第 {number} 个 file and read it")
 
 
 def against_floor(product: Product, queries: Sequence[str]) -> Json:

@@ -15,7 +15,7 @@ import psutil
 
 from bench.corpora import commit_changes
 from bench.exact import against_ripgrep
-from bench.latency import time_queries, warm_up
+from bench.latency import time_queries, wait_until_undegraded, warm_up
 from bench.product import Client, Json, Product, repositories_in, seconds_of
 
 # For each caller, every n-th repository.
@@ -67,7 +67,8 @@ def search_at_scale(large: Path, usual: Path, corpus: Path, queries: Sequence[st
         small.wait_until_idle()
         with Product(large, **settings, **NO_HISTORY) as product:
             results = {"start": {"seconds": product.start_seconds, "usualSeconds": small.start_seconds}}
-            results["start"]["undegradedSeconds"] = product.start_seconds + seconds_of(lambda: warm_up(product))
+            degraded_seconds = seconds_of(lambda: wait_until_undegraded(product))
+            results["start"]["undegradedSeconds"] = product.start_seconds + degraded_seconds
             product.wait_until("ready")
             product.wait_until_idle()
             results["start"]["downloaded"] = _vector_files(large) != held
