@@ -18,6 +18,7 @@ from codesearch_gateway.auth.sign_in import add_sign_in
 from codesearch_gateway.mcp.server import add_mcp
 from codesearch_gateway.mcp.sign_in import McpSignIn
 from codesearch_gateway.middleware.browser_guard import BrowserGuard
+from codesearch_gateway.middleware.early_refusal import EarlyRefusal
 from codesearch_gateway.middleware.reply_headers import ReplyHeaders
 from codesearch_gateway.middleware.request_telemetry import RequestTelemetry
 from codesearch_gateway.panel import add_panel
@@ -50,6 +51,7 @@ def create_app(settings: Settings, agent: AgentClient, is_ready: Callable[[], Aw
     app.add_middleware(BrowserGuard, settings)
     app.add_middleware(ReplyHeaders)
     app.add_middleware(RequestTelemetry)
+    app.add_middleware(EarlyRefusal, agent)
 
     @app.exception_handler(CodesearchError)
     async def refuse(_: Request, error: CodesearchError) -> Response:

@@ -12,7 +12,7 @@ from codesearch.telemetry import continued_span
 
 log = logging.getLogger(__name__)
 
-_SECONDS = Histogram("codesearch_http_seconds", "Time to answer an HTTP request.", ["route", "status"])
+HTTP_SECONDS = Histogram("codesearch_http_seconds", "Time to answer an HTTP request.", ["route", "status"])
 _UNOBSERVED = ("/healthz", "/readyz", "/static/")
 
 
@@ -43,6 +43,6 @@ class RequestTelemetry:
                 if status >= 500:
                     span.set_status(StatusCode.ERROR)
                 seconds = time.perf_counter() - started
-                _SECONDS.labels(route, status).observe(seconds)
+                HTTP_SECONDS.labels(route, status).observe(seconds)
                 fields = {"status": status, "milliseconds": round(1000 * seconds, 1)}
                 log.info("%s %s", scope["method"], route, extra={"fields": fields})

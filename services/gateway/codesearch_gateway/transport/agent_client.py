@@ -82,12 +82,12 @@ class AgentClient:
             self._channel = grpc.aio.insecure_channel(settings.agent_address, _OPTIONS)
         self._metadata = {EXPOSED_KEY: "1"} if settings.exposed_at else {}
         self._last_failure = ""
-        self._shedding = Shedding()
+        self.shedding = Shedding()
 
     async def call(self, method: Rpc, request: Message, authorization: str = "") -> Any:
         """`authorization` is the caller's own credential. The agent judges it; the gateway vouches for no one."""
         send = self._channel.unary_unary(method.path, method.request.SerializeToString, method.response.FromString)
-        async with self._shedding.call((method.path, authorization)):
+        async with self.shedding.call((method.path, authorization)):
             with tracer.start_as_current_span(method.path[1:], kind=SpanKind.CLIENT):
                 metadata, give_up = self._metadata_for(authorization), time.monotonic() + _RETRY_SECONDS
                 while True:

@@ -37,6 +37,14 @@ class Shedding:
         self._under_way: Counter[Hashable] = Counter()
         self._limits: TTLCache[Hashable, _Limit] = TTLCache(_MAX_CALLERS, _MEMORY_SECONDS, clock)
 
+    @property
+    def has_limits(self) -> bool:
+        return bool(self._limits)
+
+    def would_refuse(self, key: Hashable) -> bool:
+        limit = self._limits.get(key)
+        return limit is not None and limit.is_from_refusal and self._under_way[key] + 1 > limit.at(self._clock())
+
     @asynccontextmanager
     async def call(self, key: Hashable) -> AsyncIterator[None]:
         """`key` tells one caller's requests of one kind from all others."""
@@ -57,11 +65,11 @@ class Shedding:
                 del self._under_way[key]
 
     def _has_room(self, key: Hashable) -> bool:
+        if self.would_refuse(key):
+            raise BusyError
         calls, limit = self._under_way[key], self._limits.get(key)
         if limit is None:
             if calls < _AT_ONCE:
                 return True
             limit = self._limits[key] = _Limit(calls, self._clock(), is_from_refusal=False)
-        if (is_full := calls + 1 > limit.at(self._clock())) and limit.is_from_refusal:
-            raise BusyError
-        return not is_full
+        return calls + 1 <= limit.at(self._clock())
