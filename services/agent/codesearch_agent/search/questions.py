@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import AsyncExitStack
 from dataclasses import replace
+from functools import partial
 
 from codesearch.tasks import cancel
 from codesearch.v1.search_pb2 import GitSearchResponse
@@ -15,7 +16,7 @@ from codesearch_agent.search.hits import Hits
 from codesearch_agent.search.pastes import find_pasted
 from codesearch_agent.search.pastes.routes import Routes
 from codesearch_agent.search.ranked_pages import ranked_page
-from codesearch_agent.search.ranking.candidates import Meaning, Retriever, by_keyword
+from codesearch_agent.search.ranking.candidates import Meaning, Retrieved, Retriever, by_keyword
 from codesearch_agent.search.ranking_processes import RankingProcesses
 from codesearch_agent.search.ranking_processes.inside import Question
 from codesearch_agent.search.turns import Turns
@@ -48,27 +49,28 @@ class Questions:
     ) -> GitSearchResponse:
         reading, codebase = self._retriever.read(text, symbols, scope), self._resolvers.codebase(scope)
         steps = find_pasted("" if symbols else text, codebase, near.repositories if near else (), self.routes)
-        # The encoder takes longest, so it starts first. All else goes beside it one at a time, not to take its core.
+        # The encoder takes longest, so it starts first.
         encoding = asyncio.create_task(self._meaning_of(reading, scope, is_costly))
+        gathering: asyncio.Task[Retrieved] | None = None
+        gather = partial(self._by_keyword, reading, symbols, scope, near, is_costly)
         self._turns.note_question()
         self._under_way += 1
         try:
             await asyncio.sleep(0)
-            pasted = await self._turns.outcome(steps)
-            is_plain = not (is_costly or pasted.findings) and all(map(is_simple_path, scope.paths))
-            response = None
-            if self._processes.can_help(scope.state, self._under_way) and is_plain:
+            is_plain = not is_costly and all(map(is_simple_path, scope.paths))
+            if not (self._processes.can_help(scope.state, self._under_way) and is_plain):
+                gathering = asyncio.create_task(gather())
+            pasted, response = await self._turns.outcome(steps), None
+            if not (gathering or pasted.findings):
                 with self._turns.going_first():
                     response = await self._ranked_apart(text, symbols, scope, near, page, await encoding)
             if response is None:
-                async with self._in_its_place(is_costly):
-                    found = await asyncio.to_thread(by_keyword, reading, symbols, scope, near)
-                found = replace(found, meaning=await encoding)
+                found = replace(await (gathering or gather()), meaning=await encoding)
                 async with self._in_its_place(is_costly):
                     response = await asyncio.to_thread(ranked_page, self._hits, found, scope, page, (pasted, codebase))
         finally:
             self._under_way -= 1
-            await cancel(encoding)
+            await cancel(encoding, *filter(None, [gathering]))
         response.notices.extend(pasted.notices)
         response.degraded = encoding.result().is_degraded
         response.indexing = scope.is_indexing or (scope.lacks_vectors and not scope.vector_error)
@@ -77,6 +79,12 @@ class Questions:
     async def _meaning_of(self, reading: Reading, scope: Scope, is_costly: bool) -> Meaning:
         async with self._in_its_place(is_costly):
             return await self._retriever.meaning_of(reading, scope)
+
+    async def _by_keyword(
+        self, reading: Reading, symbols: list[Filter], scope: Scope, near: Scope | None, is_costly: bool
+    ) -> Retrieved:
+        async with self._in_its_place(is_costly):
+            return await asyncio.to_thread(by_keyword, reading, symbols, scope, near)
 
     def _in_its_place(self, is_costly: bool) -> asyncio.Lock | AsyncExitStack:
         """Costly ones go one at a time. The others go before all long work."""

@@ -23,8 +23,10 @@ class Anchored(NamedTuple):
 
 
 def anchored(codebase: Codebase, query: Query, anchors: Collection[int], limit: int) -> Iterator[Anchored]:
-    wanted = np.fromiter(anchors, np.uint32)
+    wanted = np.sort(np.fromiter(anchors, np.uint32))
     for unit in codebase.units(query, limit):
         rows = np.frombuffer(unit.anchors, np.uint32).reshape(-1, ANCHOR_WIDTH)
-        spans = dict.fromkeys(map(tuple, rows[np.isin(rows[:, 0], wanted), 1:].tolist()))
+        # As np.isin, which costs more than reading the file does.
+        is_wanted = wanted.take(wanted.searchsorted(rows[:, 0]), mode="clip") == rows[:, 0]
+        spans = dict.fromkeys(map(tuple, rows[is_wanted, 1:].tolist()))
         yield Anchored(unit, codebase.scope.view.file(unit.key).data.decode(), list(spans))

@@ -4,7 +4,8 @@ import math
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from tantivy import Occur, Query
+import numpy as np
+from tantivy import DocAddress, Occur, Query
 
 from codesearch_agent.index import schema
 from codesearch_agent.index.records import text_hash_of
@@ -17,6 +18,8 @@ _SYMBOL_DEPTH = 40
 _ANY_ROLE_DEPTH = 60
 _DEEPER = 4
 _MAX_COPIES = 2
+_MANY_CHUNKS = 500_000
+_WEIGHED = 1000
 
 
 def keyword_records(plan: Plan, scope: Scope, required: Sequence[Query], excluded: Sequence[Query]) -> list[bytes]:
@@ -33,7 +36,7 @@ def keyword_records(plan: Plan, scope: Scope, required: Sequence[Query], exclude
                 queries.append(Query.boost_query(query, weight / max(own_idf, 0.05)))
         return queries
 
-    def best(queries: list[Query], depth: int, prior: str | None, beside: Sequence[Query] = ()) -> list[bytes]:
+    def best(queries: list[Query], depth: int, beside: Sequence[Query] = (), uses_prior: bool = True) -> list[bytes]:
         """`beside` add to a chunk's score, but bring none in."""
         if not queries:
             return []
@@ -45,8 +48,8 @@ def keyword_records(plan: Plan, scope: Scope, required: Sequence[Query], exclude
         records: list[bytes] = []
         # Forks must not fill the list with copies of a few chunks.
         for limit in (depth, depth * _DEEPER, depth * _DEEPER**2):
-            hits = searcher.search(query, limit, count=False, weight_by_field=prior).hits
-            records += (searcher.doc(address)["record"][0] for _, address in hits[len(records) :])
+            hits = _best_by_prior(scope, query, limit) if uses_prior else schema.addresses(searcher, query, limit)
+            records += (searcher.doc(address)["record"][0] for address in hits[len(records) :])
             copies = Counter(map(text_hash_of, records))
             if len(hits) < limit or 2 * len(copies) >= depth:
                 break
@@ -66,12 +69,24 @@ def keyword_records(plan: Plan, scope: Scope, required: Sequence[Query], exclude
     # On their own, so that many look-alikes cannot crowd them out.
     spelled = weighted(dict.fromkeys(plan.symbols["spelled_as_meant"], 1))
     return [
-        *best(concepts, _REPORT_DEPTH if plan.report else _DEPTH, "prior", beside),
-        *best(weighted(plan.quoted_names), _SYMBOL_DEPTH, "prior"),
-        *best(symbols, _SYMBOL_DEPTH, "prior"),
-        *best(spelled, _SYMBOL_DEPTH, "prior"),
-        *best(concepts if plan.mentioned_roles else [], _ANY_ROLE_DEPTH, None, beside),
+        *best(concepts, _REPORT_DEPTH if plan.report else _DEPTH, beside),
+        *best(weighted(plan.quoted_names), _SYMBOL_DEPTH),
+        *best(symbols, _SYMBOL_DEPTH),
+        *best(spelled, _SYMBOL_DEPTH),
+        *best(concepts if plan.mentioned_roles else [], _ANY_ROLE_DEPTH, beside, uses_prior=False),
     ]
+
+
+def _best_by_prior(scope: Scope, query: Query, limit: int) -> list[DocAddress]:
+    searcher = scope.view.searcher
+    if scope.all_chunks <= _MANY_CHUNKS:
+        return [address for _, address in searcher.search(query, limit, count=False, weight_by_field="prior").hits]
+    # Looking up the prior of every match is a third of such a search. The best by score alone hold nearly all the same.
+    hits = searcher.search(query, max(limit, _WEIGHED), count=False).hits
+    found = [address for _, address in hits]
+    priors = np.array(searcher.fast_field_values("prior", found), np.float64)
+    scores = np.array([score for score, _ in hits]) * np.log2(2 + priors)
+    return [found[at] for at in np.argsort(-scores, stable=True)[:limit].tolist()]
 
 
 def _first_copies(records: list[bytes], depth: int) -> list[bytes]:

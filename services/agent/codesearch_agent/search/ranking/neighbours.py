@@ -56,7 +56,9 @@ def nearest_records(scope: Scope, query: Vectors, from_chroma: Ids | None) -> li
 def _records(scope: Scope, ids: Ids) -> list[bytes]:
     searcher = scope.view.searcher
     each = [schema.term("vector", number) for number in ids.tolist()]
-    found = schema.addresses(searcher, scope.restrict(schema.any_of(each)), _MAX_COPIES * len(ids))
+    # Ordering by a field turns scoring off, for which each id would be looked up twice.
+    query, limit = scope.restrict(schema.any_of(each)), max(_MAX_COPIES * len(ids), 1)
+    found = [address for _, address in searcher.search(query, limit, count=False, order_by_field="vector").hits]
     if len(found) == _MAX_COPIES * len(ids) > 0:
         # Boilerplate with very many copies would crowd out the rest.
         found = [address for one in each for address in schema.addresses(searcher, scope.restrict(one), _MAX_COPIES)]
