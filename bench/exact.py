@@ -18,16 +18,18 @@ _TWO_WORD_NAME = re.compile(r"\b([a-z]{4,}_?)([A-Z_][a-z]{4,})\(")
 
 def against_ripgrep(client: Client, corpus: Path) -> Json:
     """The patterns are drawn from the corpus: calls as literals, and the same with a gap as regular expressions."""
-    ours, theirs, same_totals = [], [], 0
+    ours, theirs, differing = [], [], {}
     for query, command, lines in islice(_selective_patterns(corpus), _PATTERNS):
-        same_totals += client.search(query)["total"] == lines
+        if (total := client.search(query)["total"]) != lines:
+            differing[query] = total, lines
         ours.append(statistics.median(seconds_of(partial(client.search, query)) for _ in range(3)))
         theirs.append(seconds_of(partial(_count_lines, command)))
     return {
         "oursMs": 1000 * statistics.median(ours),
         "ripgrepMs": 1000 * statistics.median(theirs),
         "patterns": len(ours),
-        "sameTotals": same_totals,
+        "sameTotals": len(ours) - len(differing),
+        "differing": differing,
     }
 
 

@@ -77,9 +77,12 @@ async def _watch(settings: Settings, stores: Stores) -> Json:
     async with watched_indexer(settings, stores) as idle:
         # Until the blobs have been read back, as they are at each start.
         await until(lambda: _total(metrics.SCRUBBED) >= REPOSITORIES)
-        started, cpu, polls = time.perf_counter(), cpu_seconds(), _total(metrics.POLLS)
         # The longest of its periods, so that every kind of maintenance is counted.
-        await asyncio.sleep(settings.garbage_seconds / 2)
+        await asyncio.sleep(period := settings.garbage_seconds / 2)
+        # The ticks cost 1% of a core themselves.
+        idle.close()
+        started, cpu, polls = time.perf_counter(), cpu_seconds(), _total(metrics.POLLS)
+        await asyncio.sleep(period)
         seconds, cpu, polls = time.perf_counter() - started, cpu_seconds() - cpu, _total(metrics.POLLS) - polls
     for repository in deepcopy(list(stores.catalogue.repositories.known.values())):
         repository.wanted += 1
