@@ -13,6 +13,7 @@ from codesearch.paths import path_text
 from codesearch.storage.v1 import storage_pb2 as stored
 from codesearch_agent.index.frequencies import Frequencies
 from codesearch_agent.index.path_grams import path_grams
+from codesearch_agent.index.priors import prior_of
 from codesearch_agent.index.records import Field, Records, encode_record
 from codesearch_agent.index.schema import is_on_default_branch, order_of, repository_number
 from codesearch_agent.index.templates import ANCHOR_WIDTH, anchors_in
@@ -21,8 +22,6 @@ from codesearch_agent.index.units import Unit
 from codesearch_agent.index.word_grams import long_words
 from codesearch_agent.query import terms
 
-# How strongly each role competes for a place among the keyword candidates. Ranking has weights of its own.
-_CANDIDATE_WEIGHTS = {stored.ROLE_SOURCE: 2.0, stored.ROLE_CONFIG: 1.6, stored.ROLE_EXAMPLE: 1.3}
 _EXTRA_NAME_COUNT = 2
 _CONTEXT_CHARACTERS = 100
 _MARKUP_LANGUAGES = frozenset({"html", "xml", "css", "scss", "less", "sql"})
@@ -35,7 +34,7 @@ Places = dict[tuple[bytes, str], tuple[int, list[str]]]
 class AnalysedChunk(NamedTuple):
     terms: str
     vector: int
-    weight: float
+    prior: float
     record: bytes
 
 
@@ -181,7 +180,7 @@ def _analyse_chunks(
         yield AnalysedChunk(
             terms=" ".join(chain(*fields, fields[Field.NAME] * _EXTRA_NAME_COUNT)),
             vector=chunk.vector_id,
-            weight=_CANDIDATE_WEIGHTS.get(role, 1.0) * (0.8 if chunk.is_trivial else 1),
+            prior=prior_of(role, chunk.is_trivial),
             record=record,
         )
 

@@ -1,6 +1,5 @@
 """Analysed files as tantivy's documents."""
 
-import math
 from collections.abc import Iterator, Sequence
 
 from tantivy import Document
@@ -47,8 +46,7 @@ def _chunk_document(incarnation: str, file: AnalysedFile, chunk: AnalysedChunk) 
     if chunk.vector:
         document.add_unsigned("vector", chunk.vector)
         document.add_text("kind", EMBEDDED)
-    # tantivy multiplies a score by log2(2 + prior).
-    document.add_float("prior", math.exp2(chunk.weight) - 2)
+    document.add_float("prior", chunk.prior)
     document.add_bytes("record", chunk.record)
     return document
 

@@ -4,10 +4,10 @@ import math
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-import numpy as np
-from tantivy import DocAddress, Occur, Query
+from tantivy import Occur, Query
 
 from codesearch_agent.index import schema
+from codesearch_agent.index.priors import best_by_prior, best_of_many_by_prior
 from codesearch_agent.index.records import text_hash_of
 from codesearch_agent.search.ranking.plan import Plan
 from codesearch_agent.serving.scope import Scope
@@ -19,12 +19,12 @@ _ANY_ROLE_DEPTH = 60
 _DEEPER = 4
 _MAX_COPIES = 2
 _MANY_CHUNKS = 500_000
-_WEIGHED = 1000
 
 
 def keyword_records(plan: Plan, scope: Scope, required: Sequence[Query], excluded: Sequence[Query]) -> list[bytes]:
     searcher = scope.view.searcher
     total = searcher.num_docs
+    by_prior = best_of_many_by_prior if scope.all_chunks > _MANY_CHUNKS else best_by_prior
 
     def weighted(weights: dict[str, float]) -> list[Query]:
         """Each term at our weight, with tantivy's own idea of its rarity divided out."""
@@ -48,7 +48,7 @@ def keyword_records(plan: Plan, scope: Scope, required: Sequence[Query], exclude
         records: list[bytes] = []
         # Forks must not fill the list with copies of a few chunks.
         for limit in (depth, depth * _DEEPER, depth * _DEEPER**2):
-            hits = _best_by_prior(scope, query, limit) if uses_prior else schema.addresses(searcher, query, limit)
+            hits = (by_prior if uses_prior else schema.addresses)(searcher, query, limit)
             records += (searcher.doc(address)["record"][0] for address in hits[len(records) :])
             copies = Counter(map(text_hash_of, records))
             if len(hits) < limit or 2 * len(copies) >= depth:
@@ -75,18 +75,6 @@ def keyword_records(plan: Plan, scope: Scope, required: Sequence[Query], exclude
         *best(spelled, _SYMBOL_DEPTH),
         *best(concepts if plan.mentioned_roles else [], _ANY_ROLE_DEPTH, beside, uses_prior=False),
     ]
-
-
-def _best_by_prior(scope: Scope, query: Query, limit: int) -> list[DocAddress]:
-    searcher = scope.view.searcher
-    if scope.all_chunks <= _MANY_CHUNKS:
-        return [address for _, address in searcher.search(query, limit, count=False, weight_by_field="prior").hits]
-    # Looking up the prior of every match is a third of such a search. The best by score alone hold nearly all the same.
-    hits = searcher.search(query, max(limit, _WEIGHED), count=False).hits
-    found = [address for _, address in hits]
-    priors = np.array(searcher.fast_field_values("prior", found), np.float64)
-    scores = np.array([score for score, _ in hits]) * np.log2(2 + priors)
-    return [found[at] for at in np.argsort(-scores, stable=True)[:limit].tolist()]
 
 
 def _first_copies(records: list[bytes], depth: int) -> list[bytes]:

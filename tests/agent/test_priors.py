@@ -1,0 +1,40 @@
+import math
+import random
+
+import pytest
+from tantivy import Document, Query
+
+from codesearch.storage.v1.storage_pb2 import ROLE_CONFIG, ROLE_SOURCE, ROLE_TEST
+from codesearch_agent.index import priors, schema
+
+
+@pytest.fixture(scope="module")
+def searcher(tmp_path_factory):
+    """Tests say "mock" much more often than source does."""
+    rng, index = random.Random(1), schema.open_index(tmp_path_factory.mktemp("index"))
+    writer = index.writer(num_threads=1)
+    for number in range(2000):
+        role = rng.choice((ROLE_SOURCE, ROLE_CONFIG, ROLE_TEST))
+        words = ["order"] * rng.randint(1, 9) + ["mock"] * (9 if role == ROLE_TEST else 1) + ["rare"] * (number < 7)
+        document = Document(terms=" ".join(words + ["other"] * rng.randint(0, 30)))
+        document.add_float("prior", priors.prior_of(role, rng.random() < 0.2))
+        writer.add_document(document)
+    writer.commit()
+    index.reload()
+    return index.searcher()
+
+
+@pytest.mark.parametrize(("word", "is_enough"), [("order", True), ("rare", True), ("none", True), ("mock", False)])
+def test_a_shortlist_gives_what_weighing_every_match_does(searcher, monkeypatch, word, is_enough):
+    query, whole, fallbacks = Query.term_query(schema.SCHEMA, "terms", word, "freq"), priors.best_by_prior, []
+    monkeypatch.setattr(priors, "best_by_prior", lambda *given: fallbacks.append(given) or whole(*given))
+    scores = {address.doc: score for score, address in searcher.search(query, 2000).hits}
+
+    def weighted(found):
+        each = (searcher.fast_field_values("prior", [one])[0] for one in found)
+        return [scores[one.doc] * math.log2(2 + prior) for one, prior in zip(found, each, strict=True)]
+
+    assert weighted(priors.best_of_many_by_prior(searcher, query, 20)) == pytest.approx(
+        weighted(whole(searcher, query, 20))
+    )
+    assert bool(fallbacks) != is_enough
