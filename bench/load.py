@@ -19,8 +19,11 @@ from bench.product import Json, Product, percentiles
 
 FIRST_RELEASE = "51f3f29"
 _CLIENTS = 32
-_SECONDS = 15
-_WARM_UP_SECONDS = 6
+_ROUNDS = 3
+_ROUND_SECONDS = 7
+_FLOOD_SECONDS = 15
+# A gateway remembers a refusal for this long.
+_RECOVERY_SECONDS = 3
 _OVERLOAD = 4
 _PACKAGES = ("lib", "cli", "services/agent", "services/gateway", "services/indexer")
 
@@ -30,6 +33,12 @@ class Reply(NamedTuple):
     seconds: float
     has_retry_after: bool
     is_degraded: bool
+
+
+class Round(NamedTuple):
+    replies: list[Reply]
+    seconds: float
+    cpu_seconds: float
 
 
 class Connections:
@@ -83,47 +92,63 @@ def measure(data: Path, queries: Sequence[str]) -> Json:
     token = secrets.token_hex(16)
     (config := data.with_name("everyone.yaml")).write_text('access: {rules: [{repositories: ["*"], everyone: true}]}')
     settings = {"admin_token": token, "rate_limit": 0, "config": config}
-    with _first_release(data) as released, Product(released, **settings) as product:
-        first = asyncio.run(_throughput(product, token, asked))
+    with _first_release(data) as released:
+        earlier = Product(released, **settings)
     with _on_one_core(), Product(data, **settings) as product:
-        one_core = asyncio.run(_throughput(product, token, asked))
+        (one_core,) = asyncio.run(_throughputs([product], token, asked))
     with Product(data, **settings) as product:
-        ours = asyncio.run(_throughput(product, token, asked))
-        overload = asyncio.run(_overload(product, token, asked, ours["perSecond"]))
+        with earlier:
+            ours, first = asyncio.run(_throughputs([product, earlier], token, asked))
+        overload = asyncio.run(_overload(product, token, asked))
     return {"ours": ours, "firstRelease": first, "oneCore": one_core, "overload": overload}
 
 
-async def _throughput(product: Product, token: str, queries: Iterator[str]) -> Json:
-    product.wait_until("ready")
-    product.wait_until_idle()
-    warm_up(product)
+async def _throughputs(products: Sequence[Product], token: str, queries: Iterator[str]) -> list[Json]:
+    """They take turns, since a shared machine's speed drifts."""
+    for product in products:
+        product.wait_until("ready")
+        product.wait_until_idle()
+        warm_up(product)
+        await _round(product, token, queries)
+    rounds = [[await _round(product, token, queries) for product in products] for _ in range(_ROUNDS)]
+    return [
+        _summed(own) | {"bytes": product.memory_bytes()}
+        for product, own in zip(products, zip(*rounds, strict=True), strict=True)
+    ]
+
+
+async def _round(product: Product, token: str, queries: Iterator[str]) -> Round:
     clients = Connections(product.port, token, queries)
-    await clients.in_turn(_CLIENTS, _WARM_UP_SECONDS)
     cpu_seconds, started = product.cpu_seconds(), time.monotonic()
-    replies = await clients.in_turn(_CLIENTS, _SECONDS)
-    cpu_seconds, seconds = product.cpu_seconds() - cpu_seconds, time.monotonic() - started
+    replies = await clients.in_turn(_CLIENTS, _ROUND_SECONDS)
     clients.close()
+    return Round(replies, time.monotonic() - started, product.cpu_seconds() - cpu_seconds)
+
+
+def _summed(rounds: Sequence[Round]) -> Json:
+    replies, seconds = [reply for one in rounds for reply in one.replies], sum(one.seconds for one in rounds)
     failures = sum(one.status != 200 or one.is_degraded for one in replies)
     return {
         "clients": _CLIENTS,
         "requests": len(replies),
         "failures": failures,
         "perSecond": (len(replies) - failures) / seconds,
-        "cores": cpu_seconds / seconds,
-        "bytes": product.memory_bytes(),
+        "cores": sum(one.cpu_seconds for one in rounds) / seconds,
     }
 
 
-async def _overload(product: Product, token: str, queries: Iterator[str], capacity: float) -> Json:
-    """One caller floods it, while another asks one question at a time."""
+async def _overload(product: Product, token: str, queries: Iterator[str]) -> Json:
+    """One caller floods it, while another asks twice a second. Its capacity is measured just before and after."""
     other_token = product.post("/api/v1/tokens", {"name": "bench", "user": "other"})["token"]
     flood, other = Connections(product.port, token, queries), Connections(product.port, other_token, queries)
-    idle = await flood.in_turn(1, _WARM_UP_SECONDS)
-    started = time.monotonic()
-    replies, others = await asyncio.gather(flood.at_rate(_OVERLOAD * capacity, _SECONDS), other.at_rate(2, _SECONDS))
+    idle, before = await flood.in_turn(1, _ROUND_SECONDS), await _round(product, token, queries)
+    rate, started = _OVERLOAD * _summed([before])["perSecond"], time.monotonic()
+    replies, others = await asyncio.gather(flood.at_rate(rate, _FLOOD_SECONDS), other.at_rate(2, _FLOOD_SECONDS))
     seconds = time.monotonic() - started
     flood.close()
     other.close()
+    await asyncio.sleep(_RECOVERY_SECONDS)
+    capacity = _summed([before, await _round(product, token, queries)])["perSecond"]
     accepted = [one.seconds for one in (*replies, *others) if one.status == 200]
     refused = [one for one in replies if one.status != 200]
     return {
@@ -132,6 +157,7 @@ async def _overload(product: Product, token: str, queries: Iterator[str], capaci
         "refused": percentiles([one.seconds for one in refused] or [0]),
         "withRetryAfter": sum(one.has_retry_after for one in refused) / max(len(refused), 1),
         "perSecond": len(accepted) / seconds,
+        "capacity": capacity,
         "other": percentiles([one.seconds for one in others]) | {"refused": sum(one.status != 200 for one in others)},
     }
 
@@ -149,7 +175,7 @@ def _on_one_core() -> Iterator[None]:
 
 @contextmanager
 def _first_release(data: Path) -> Iterator[Path]:
-    """Programs started inside run its code. It gets a copy of the data, and so of most vectors."""
+    """A Product that is made inside runs its code. It gets a copy of the data, and so of most vectors."""
     code, copy = data.with_name("first-release"), data.with_name(f"{data.name}-first-release")
     if not code.exists():
         archive = subprocess.run(["git", "-C", BENCH.parent, "archive", FIRST_RELEASE], capture_output=True)

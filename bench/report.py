@@ -197,7 +197,7 @@ def _load(results: Results) -> Rows:
         _ratio("The same", rate, one_core["perSecond"], "a second", "on one core"),
         ("Refused or degraded", f"{ours['failures']} of {ours['requests']:,}", "", ""),
         _ratio("Memory meanwhile", ours["bytes"] / 1e6, one_core["bytes"] / 1e6, "MB", "on one core"),
-        _ratio("At four times that rate: answered", over["perSecond"], rate, "a second", "32 clients"),
+        _ratio("At four times that rate: answered", over["perSecond"], over["capacity"], "a second", "32 clients"),
         _ratio("Those answered, p95", over["accepted"]["p95"], idle, "ms", "idle"),
         ("Those refused, p95", refused, "", ""),
         _ratio(f"Another caller, p95 ({over['other']['refused']} refused)", over["other"]["p95"], idle, "ms", "idle"),
