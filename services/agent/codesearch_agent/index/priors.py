@@ -7,7 +7,7 @@ from tantivy import DocAddress, Query, Searcher
 
 from codesearch.storage.v1 import storage_pb2 as stored
 
-_WEIGHTS = {stored.ROLE_SOURCE: 2.0, stored.ROLE_CONFIG: 1.6, stored.ROLE_EXAMPLE: 1.3}
+_WEIGHTS: dict[int, float] = {stored.ROLE_SOURCE: 2.0, stored.ROLE_CONFIG: 1.6, stored.ROLE_EXAMPLE: 1.3}
 _TRIVIAL_FACTOR = 0.8
 _SHORTLIST_FACTOR = 6
 
