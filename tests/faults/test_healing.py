@@ -15,12 +15,11 @@ from codesearch_agent.index.integrity import IndexChecker
 from codesearch_cli.maintenance.consistency import inspect_repository
 from codesearch_indexer.embedding.vector_space import check_collection
 from codesearch_indexer.snapshot.manifests import Manifests
-from support.faults import ask, chroma_collections, drop_chroma_collections, function, spelled
+from support.faults import FAULT_MODES, ask, chroma_collections, drop_chroma_collections, function, spelled
 from support.processes import wait_until
-from support.stack import MODES
 
 
-@pytest.fixture(scope="module", params=MODES)
+@pytest.fixture(scope="module", params=FAULT_MODES)
 def running(request, in_process):
     with in_process(request.param, garbage_seconds=1, git_idle_seconds=3600) as made:
         yield made
