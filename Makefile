@@ -7,7 +7,7 @@ STUBS ?= lib
 PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder
 
 .DEFAULT_GOAL := help
-.PHONY: help install lock run run-nats tools test test-all lint proto proto-check wheel
+.PHONY: help install lock run run-nats tools test test-all lint lint-python proto proto-check wheel
 
 help: ## List the targets
 	@grep -hE '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | sort | awk -F':.*## ' '{printf "%-14s %s\n", $$1, $$2}'
@@ -50,7 +50,9 @@ test: install tools ## Run the tests, without the slowest repetitions
 test-all: install tools ## The same, with faults under codesearch up too, Firefox, and a hundred pushes
 	$(PYTEST) $(ARGS)
 
-lint: install proto-check ## Lint and type-check
+lint: lint-python ## Lint and type-check
+
+lint-python: install proto-check
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
