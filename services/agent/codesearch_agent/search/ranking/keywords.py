@@ -24,7 +24,8 @@ _MANY_CHUNKS = 500_000
 def keyword_records(plan: Plan, scope: Scope, required: Sequence[Query], excluded: Sequence[Query]) -> list[bytes]:
     searcher = scope.view.searcher
     total = searcher.num_docs
-    by_prior = best_of_many_by_prior if scope.all_chunks > _MANY_CHUNKS else best_by_prior
+    # A path often leaves only tests or documents. Their low priors would have the shortlist searched again.
+    by_prior = best_of_many_by_prior if scope.all_chunks > _MANY_CHUNKS and not scope.paths else best_by_prior
 
     def weighted(weights: dict[str, float]) -> list[Query]:
         """Each term at our weight, with tantivy's own idea of its rarity divided out."""
