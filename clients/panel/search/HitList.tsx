@@ -59,7 +59,11 @@ function Cards({ page, viewed, nameOf, onView }: HitListProps) {
 /** Returns the hits that fill the window, and all of them once those are painted. */
 function useFirstScreenFirst(hits: Hit[], heightOf: (hit: Hit, above: Hit | undefined) => number): Hit[] {
   const [painted, setPainted] = useState<Hit[]>();
-  useEffect(() => setPainted(hits), [hits]);
+  useEffect(() => {
+    // An effect follows the first screen at once. A frame later, the rest does not compete with its drawing.
+    const frame = requestAnimationFrame(() => setPainted(hits));
+    return () => cancelAnimationFrame(frame);
+  }, [hits]);
   const firstScreen = useMemo(() => {
     // A reader further down would lose their place if the list were cut short.
     let room = innerHeight - MIN_HEADER_HEIGHT + (document.querySelector(".results")?.scrollTop ?? 0);
