@@ -39,6 +39,18 @@ def test_a_phrase_finds_the_paths_that_the_regular_expression_would(searcher):
     assert with_hits > 500
 
 
+def test_an_extension_is_one_phrase_and_still_finds_a_folder_that_has_it(tmp_path):
+    index = schema.open_index(tmp_path)
+    writer = index.writer(num_threads=1)
+    for path in ("main/java/App.java", "lib/three.java/README", "main/java/pom.xml", "a.javascript/b"):
+        writer.add_document(Document(path_grams=path_grams(path)))
+    writer.commit()
+    index.reload()
+    query = path_query("*.java")
+    assert {one.doc for one in schema.addresses(index.searcher(), query, 4)} == {0, 1}
+    assert repr(query).count("PhraseQuery") == 1
+
+
 @pytest.mark.parametrize("value", ["src/order", "/src", "io", "*.xml", "**/test/**", "Order*", "**/*_test.go"])
 def test_usual_patterns_do_not_read_every_path(value, tmp_path):
     index = schema.open_index(tmp_path)

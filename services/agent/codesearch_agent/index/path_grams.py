@@ -11,8 +11,13 @@ _SPACES = {ord(one): 0x10FF00 + ord(one) for one in " \t\n\r\f"}
 
 
 def path_grams(path: str) -> str:
-    """Of the path between a slash and END. It is padded, so that each character starts one."""
-    text = f"/{path.lower()}{END * _LENGTH}".translate(_SPACES)
+    """Of the path between a slash and END. It is padded, so that each character starts one.
+
+    Folders with a dot follow as if they were files. `*.java` matches them too, and looking for `.java/` instead would
+    read the positions of every file under `java/`.
+    """
+    dotted = (folder for folder in path.split("/")[:-1] if "." in folder)
+    text = "".join(f"/{one}{END * _LENGTH}" for one in (path, *dotted)).lower().translate(_SPACES)
     return " ".join([text[at : at + _LENGTH] for at in range(len(text) - _LENGTH + 1)])
 
 

@@ -10,7 +10,7 @@ from codesearch.storage.v1.storage_pb2 import Repository
 from codesearch_agent.index.word_grams import WORD_GRAM_LENGTH
 
 # Part of the folder's name. Raise it when fields, records or terms change.
-INDEX_VERSION = 9
+INDEX_VERSION = 10
 # A second kind, of chunks that get a vector.
 EMBEDDED = "embedded"
 # A branch mark, of files that no branch holds.

@@ -84,7 +84,10 @@ def _deciding_parts(value: str) -> list[str]:
     if not (glob := _OPEN_ENDED.fullmatch(value)) or value.endswith("/"):
         return []
     part = glob[2] if glob[1] else f"/{glob[2]}"
-    return [part] if glob[3] else [f"{part}/", part + END]
+    if glob[3]:
+        return [part]
+    is_dotted_name = "." in part and "/" not in glob[2]
+    return [part + END] if is_dotted_name else [f"{part}/", part + END]
 
 
 def bad_path(value: str) -> InvalidArgumentError:
