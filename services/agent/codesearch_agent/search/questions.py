@@ -16,7 +16,7 @@ from codesearch_agent.search.hits import Hits
 from codesearch_agent.search.pastes import find_pasted
 from codesearch_agent.search.pastes.routes import Routes
 from codesearch_agent.search.ranked_pages import ranked_page
-from codesearch_agent.search.ranking.candidates import Meaning, Retrieved, Retriever, by_keyword
+from codesearch_agent.search.ranking.candidates import Meaning, Retrieved, Retriever, by_keyword, by_vector
 from codesearch_agent.search.ranking_processes import RankingProcesses
 from codesearch_agent.search.ranking_processes.inside import Question
 from codesearch_agent.search.turns import Turns
@@ -65,7 +65,8 @@ class Questions:
                 with self._turns.going_first():
                     response = await self._ranked_apart(text, symbols, scope, near, page, await encoding)
             if response is None:
-                found = replace(await (gathering or gather()), meaning=await encoding)
+                gathering = gathering or asyncio.create_task(gather())
+                found = await self._joined(gathering, await encoding, scope, near, is_costly)
                 async with self._in_its_place(is_costly):
                     response = await asyncio.to_thread(ranked_page, self._hits, found, scope, page, (pasted, codebase))
         finally:
@@ -85,6 +86,16 @@ class Questions:
     ) -> Retrieved:
         async with self._in_its_place(is_costly):
             return await asyncio.to_thread(by_keyword, reading, symbols, scope, near)
+
+    async def _joined(
+        self, gathering: asyncio.Task[Retrieved], meaning: Meaning, scope: Scope, near: Scope | None, is_costly: bool
+    ) -> Retrieved:
+        """In a large index the keywords outlast the encoder, so the neighbours are read meanwhile."""
+        nearest = None
+        if not gathering.done():
+            async with self._in_its_place(is_costly):
+                nearest = await asyncio.to_thread(by_vector, meaning, scope, near)
+        return replace(await gathering, meaning=meaning, by_vector=nearest)
 
     def _in_its_place(self, is_costly: bool) -> asyncio.Lock | AsyncExitStack:
         """Costly ones go one at a time. The others go before all long work."""

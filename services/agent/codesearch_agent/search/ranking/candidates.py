@@ -42,6 +42,7 @@ class Retrieved:
     required: list[str]  # a hit defines one of these terms, if there are any
     excluded: list[str]
     near: Scope | None  # the part of the scope that the user is working in
+    by_vector: list[bytes] | None = None  # if they have been read yet
 
 
 class Candidates(NamedTuple):
@@ -85,17 +86,21 @@ def by_keyword(reading: Reading, symbols: Sequence[Filter], scope: Scope, near: 
     return Retrieved(plan, records, Meaning(), required, excluded, near)
 
 
+def by_vector(meaning: Meaning, scope: Scope, near: Scope | None) -> list[bytes]:
+    if (vector := meaning.vector) is None:
+        return []
+    places = filter(None, (scope, near))
+    return [record for place in places for record in nearest_records(place, vector, meaning.from_chroma)]
+
+
 def describe_candidates(found: Retrieved, scope: Scope) -> Candidates | None:
-    (vector, is_adapted, from_chroma, _), by_vector = found.meaning, []
-    if vector is not None:
-        by_vector += nearest_records(scope, vector, from_chroma)
-        by_vector += nearest_records(found.near, vector, from_chroma) if found.near else []
+    nearest = by_vector(found.meaning, scope, found.near) if found.by_vector is None else found.by_vector
     if found.required or found.excluded:
-        by_vector = [record for record in by_vector if _passes_symbol_filters(record, found)]
-    records = Records(sorted({*found.by_keyword, *by_vector}))
+        nearest = [record for record in nearest if _passes_symbol_filters(record, found)]
+    records = Records(sorted({*found.by_keyword, *nearest}))
     if not len(records):
         return None
-    similarity = Similarity(records, scope.vectors, vector, is_adapted)
+    similarity = Similarity(records, scope.vectors, found.meaning.vector, found.meaning.is_adapted)
     return Candidates(records, similarity, describe(records, similarity, found.plan))
 
 

@@ -2,9 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
-from tantivy import Occur, Query
+from tantivy import Query
 
 from codesearch_agent.index import schema
 from codesearch_agent.index.priors import best_by_prior, best_of_many_by_prior
@@ -37,14 +37,10 @@ def keyword_records(plan: Plan, scope: Scope, required: Sequence[Query], exclude
                 queries.append(Query.boost_query(query, weight / max(own_idf, 0.05)))
         return queries
 
-    def best(queries: list[Query], depth: int, beside: Sequence[Query] = (), uses_prior: bool = True) -> list[bytes]:
-        """`beside` add to a chunk's score, but bring none in."""
+    def best(queries: list[Query], depth: int, uses_prior: bool = True) -> list[bytes]:
         if not queries:
             return []
         query = schema.any_of(queries)
-        query = (
-            Query.boolean_query([(Occur.Must, query), *((Occur.Should, one) for one in beside)]) if beside else query
-        )
         query = scope.restrict(schema.all_of([query, *required], excluded) if required or excluded else query)
         records: list[bytes] = []
         # Forks must not fill the list with copies of a few chunks.
@@ -56,25 +52,20 @@ def keyword_records(plan: Plan, scope: Scope, required: Sequence[Query], exclude
                 break
         return records if limit == depth else _first_copies(records, depth)
 
-    def by_concept(terms: Collection[str]) -> list[Query]:
-        each = (
-            weighted({key: one for key, one in concept.weights.items() if key in terms}) for concept in plan.concepts
-        )
-        return [found[0] if len(found) == 1 else Query.disjunction_max_query(found) for found in each if found]
-
-    telling, common = plan.telling_and_common_terms(scope.all_chunks)
-    concepts, beside = by_concept(telling), by_concept(common)
-    if not concepts:
-        concepts, beside = beside, []
+    searched = plan.searched_terms()
+    each = (
+        weighted({key: one for key, one in concept.weights.items() if key in searched}) for concept in plan.concepts
+    )
+    concepts = [found[0] if len(found) == 1 else Query.disjunction_max_query(found) for found in each if found]
     symbols = weighted({term: 1 + 2 * ("." in term) for terms in plan.symbols.values() for term in terms})
     # On their own, so that many look-alikes cannot crowd them out.
     spelled = weighted(dict.fromkeys(plan.symbols["spelled_as_meant"], 1))
     return [
-        *best(concepts, _REPORT_DEPTH if plan.report else _DEPTH, beside),
+        *best(concepts, _REPORT_DEPTH if plan.report else _DEPTH),
         *best(weighted(plan.quoted_names), _SYMBOL_DEPTH),
         *best(symbols, _SYMBOL_DEPTH),
         *best(spelled, _SYMBOL_DEPTH),
-        *best(concepts if plan.mentioned_roles else [], _ANY_ROLE_DEPTH, beside, uses_prior=False),
+        *best(concepts if plan.mentioned_roles else [], _ANY_ROLE_DEPTH, uses_prior=False),
     ]
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from difflib import get_close_matches
+from heapq import nlargest
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +18,8 @@ from codesearch_agent.serving.scope import Scope
 
 _MAX_CONCEPTS = 48
 _MAX_REPAIRS = 3
-_MAX_SCORED_CHUNKS = 100_000
+_MAX_POSTINGS = 300_000
+_ALWAYS_SEARCHED = 3
 _REPAIR_WEIGHT = 0.8
 
 
@@ -51,15 +53,20 @@ class Plan:
         self.is_chinese = any(terms.is_chinese(concept.word) for concept in concepts)
         self.reads_as_language = 2 * sum(concept.is_real_word for concept in concepts) >= max(len(concepts), 1)
 
-    def telling_and_common_terms(self, chunks: int) -> tuple[set[str], set[str]]:
-        """In a large index, a candidate must hold one of the weightiest terms. The others are in too many to score."""
+    def searched_terms(self) -> set[str]:
+        """In a large scope, the weightiest that are quick to score. Ranking still reads them all in a candidate."""
         weights = {term: weight for one in self.concepts for term, weight in one.weights.items()}
-        scale, telling, holders = chunks / max(self._scope.chunk_count, 1), set[str](), 0.0
-        for term in sorted(weights, key=lambda one: (-weights[one], one)):
-            if not holders or holders + scale * self._counts[term] <= _MAX_SCORED_CHUNKS:
-                holders += scale * self._counts[term]
-                telling.add(term)
-        return (telling, weights.keys() - telling) if chunks > _MAX_SCORED_CHUNKS else (set(weights), set())
+        if (chunks := self._scope.all_chunks) <= _MAX_POSTINGS:
+            return set(weights)
+        # However common they are, or a short question would be searched by one of its words.
+        bests = (max(one.weights, key=lambda term: (self._counts[term] > 0, weights[term])) for one in self.concepts)
+        searched = set(nlargest(_ALWAYS_SEARCHED, filter(self._counts.get, bests), weights.__getitem__))
+        room = _MAX_POSTINGS * self._scope.chunk_count / chunks - sum(self._counts[term] for term in searched)
+        for term in sorted(weights.keys() - searched, key=lambda one: (-weights[one], one)):
+            if self._counts[term] <= max(room, 0):
+                room -= self._counts[term]
+                searched.add(term)
+        return searched
 
     def _weigh(self, concepts: list[Concept]) -> list[WeighedConcept]:
         listed = list({term: None for concept in concepts for term in concept.terms})
