@@ -138,17 +138,21 @@ def _summed(rounds: Sequence[Round]) -> Json:
 
 
 async def _overload(product: Product, token: str, queries: Iterator[str]) -> Json:
-    """One caller floods it, while another asks twice a second. Its capacity is measured just before and after."""
+    """One caller floods it, while another asks twice a second. Its capacity is measured before and after each flood."""
     other_token = product.post("/api/v1/tokens", {"name": "bench", "user": "other"})["token"]
     flood, other = Connections(product.port, token, queries), Connections(product.port, other_token, queries)
-    idle, before = await flood.in_turn(1, _ROUND_SECONDS), await _round(product, token, queries)
-    rate, started = _OVERLOAD * _summed([before])["perSecond"], time.monotonic()
-    replies, others = await asyncio.gather(flood.at_rate(rate, _FLOOD_SECONDS), other.at_rate(2, _FLOOD_SECONDS))
-    seconds = time.monotonic() - started
+    idle, rounds = await flood.in_turn(1, _ROUND_SECONDS), [await _round(product, token, queries)]
+    replies, others, seconds = list[Reply](), list[Reply](), 0.0
+    for _ in range(_ROUNDS):
+        rate, started = _OVERLOAD * _summed(rounds)["perSecond"], time.monotonic()
+        asked = await asyncio.gather(flood.at_rate(rate, _FLOOD_SECONDS), other.at_rate(2, _FLOOD_SECONDS))
+        seconds += time.monotonic() - started
+        replies += asked[0]
+        others += asked[1]
+        await asyncio.sleep(_RECOVERY_SECONDS)
+        rounds.append(await _round(product, token, queries))
     flood.close()
     other.close()
-    await asyncio.sleep(_RECOVERY_SECONDS)
-    capacity = _summed([before, await _round(product, token, queries)])["perSecond"]
     accepted = [one.seconds for one in (*replies, *others) if one.status == 200]
     refused = [one for one in replies if one.status != 200]
     return {
@@ -157,7 +161,7 @@ async def _overload(product: Product, token: str, queries: Iterator[str]) -> Jso
         "refused": percentiles([one.seconds for one in refused] or [0]),
         "withRetryAfter": sum(one.has_retry_after for one in refused) / max(len(refused), 1),
         "perSecond": len(accepted) / seconds,
-        "capacity": capacity,
+        "capacity": _summed(rounds)["perSecond"],
         "other": percentiles([one.seconds for one in others]) | {"refused": sum(one.status != 200 for one in others)},
     }
 
