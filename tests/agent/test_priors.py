@@ -1,5 +1,6 @@
 import math
 import random
+from unittest.mock import Mock
 
 import pytest
 from tantivy import Document, Query
@@ -34,7 +35,16 @@ def test_a_shortlist_gives_what_weighing_every_match_does(searcher, monkeypatch,
         each = (searcher.fast_field_values("prior", [one])[0] for one in found)
         return [scores[one.doc] * math.log2(2 + prior) for one, prior in zip(found, each, strict=True)]
 
-    assert weighted(priors.best_of_many_by_prior(searcher, query, 20)) == pytest.approx(
-        weighted(whole(searcher, query, 20))
-    )
+    found = priors.Matches(searcher, query, tries_shortlist=True).by_prior(20)
+    assert weighted(found) == pytest.approx(weighted(whole(searcher, query, 20)))
     assert bool(fallbacks) != is_enough
+
+
+@pytest.mark.parametrize(("word", "searches"), [("order", 2), ("rare", 1)])
+def test_the_best_by_score_come_from_the_shortlist_until_it_is_too_short(searcher, word, searches):
+    query, watched = Query.term_query(schema.SCHEMA, "terms", word, "freq"), Mock(wraps=searcher)
+    matches = priors.Matches(watched, query, tries_shortlist=True)
+    matches.by_prior(20)
+    for limit in (10, 120, 500):
+        assert matches.by_score(limit) == schema.addresses(searcher, query, limit)
+    assert watched.search.call_count == searches

@@ -49,11 +49,11 @@ class Questions:
     ) -> GitSearchResponse:
         reading, codebase = self._retriever.read(text, symbols, scope), self._resolvers.codebase(scope)
         steps = find_pasted("" if symbols else text, codebase, near.repositories if near else (), self.routes)
+        self._turns.note_question()
         # The encoder takes longest, so it starts first.
         encoding = asyncio.create_task(self._meaning_of(reading, scope, is_costly))
         gathering: asyncio.Task[Retrieved] | None = None
         gather = partial(self._by_keyword, reading, symbols, scope, near, is_costly)
-        self._turns.note_question()
         self._under_way += 1
         try:
             await asyncio.sleep(0)

@@ -23,7 +23,7 @@ _UNHINDERED_SECONDS = 0.01
 # Short, so that long work still ends on a server that always has a question to answer.
 _GIVE_WAY_SECONDS = 0.03
 _seconds_used = ContextVar("seconds_used", default=0.0)  # by the request of this task
-_is_question = ContextVar("is_question", default=False)
+_question = ContextVar[object]("question", default=None)  # tells it from others, also in the tasks that it starts
 
 
 class Turns:
@@ -31,31 +31,31 @@ class Turns:
         self._thread = ThreadPoolExecutor(1, "turns")
         self._queue = asyncio.Lock()
         self._newcomers = asyncio.Lock()
-        self._questions = 0
+        self._going_first: list[object] = []
         self._no_questions = asyncio.Event()
 
     @contextmanager
     def going_first(self) -> Iterator[None]:
         """Around work that is always short."""
-        self._questions += 1
+        self._going_first.append(question := _question.get() or object())
         self._no_questions.clear()
         try:
             yield
         finally:
-            self._questions -= 1
-            if not self._questions:
+            self._going_first.remove(question)
+            if not self._going_first:
                 self._no_questions.set()
 
     def note_question(self) -> None:
-        """This task's first turns go ahead of those of a burst of other searches."""
-        _is_question.set(True)
+        """This task's first turns go ahead of a burst of other searches, and none gives way to its own work."""
+        _question.set(object())
 
     async def take(self, step: Callable[[], Result]) -> Result:
         if _seconds_used.get() < _UNHINDERED_SECONDS:
-            async with nullcontext() if _is_question.get() else self._newcomers:
+            async with nullcontext() if _question.get() else self._newcomers:
                 return await self._run(step)
         async with self._queue:
-            if self._questions:
+            if any(one is not _question.get() for one in self._going_first):
                 await wait_for_event(self._no_questions, _GIVE_WAY_SECONDS)
             return await self._run(step)
 

@@ -56,9 +56,10 @@ class NarrowedVectors:
 def _listed(selection: Selection, query: Query) -> _Listed:
     state, searcher = selection.state, selection.state.view.searcher
     # Ordering by a field turns scoring off, and gives the field's values.
-    hits = searcher.search(query, max(schema.count(searcher, query), 1), count=False, order_by_field="vector").hits
-    ids, found = np.array([vector for vector, _ in hits], np.uint64), [address for _, address in hits]
-    repositories = np.array(searcher.fast_field_values("repository_number", found) if found else [], np.uint64)
+    count = max(schema.count(searcher, query), 1)
+    hits = searcher.search(query, count, count=False, order_by_field="repository_number").hits
+    repositories, found = np.array([number for number, _ in hits], np.uint64), [address for _, address in hits]
+    ids = np.array(searcher.fast_field_values("vector", found) if found else [], np.uint64)
     rows = state.vectors.rows_of(ids)
     order = np.argsort(rows)[np.count_nonzero(rows < 0) :]
     return _Listed(state.serial, rows[order], repositories[order])

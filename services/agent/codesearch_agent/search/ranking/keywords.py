@@ -2,12 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from tantivy import Query
+from tantivy import DocAddress, Query
 
 from codesearch_agent.index import schema
-from codesearch_agent.index.priors import best_by_prior, best_of_many_by_prior
+from codesearch_agent.index.priors import Matches
 from codesearch_agent.index.records import text_hash_of
 from codesearch_agent.search.ranking.plan import Plan
 from codesearch_agent.serving.scope import Scope
@@ -25,7 +25,7 @@ def keyword_records(plan: Plan, scope: Scope, required: Sequence[Query], exclude
     searcher = scope.view.searcher
     total = searcher.num_docs
     # A path often leaves only tests or documents. Their low priors would have the shortlist searched again.
-    by_prior = best_of_many_by_prior if scope.all_chunks > _MANY_CHUNKS and not scope.paths else best_by_prior
+    tries_shortlist = scope.all_chunks > _MANY_CHUNKS and (not scope.paths or bool(plan.mentioned_roles))
 
     def weighted(weights: dict[str, float]) -> list[Query]:
         """Each term at our weight, with tantivy's own idea of its rarity divided out."""
@@ -37,15 +37,16 @@ def keyword_records(plan: Plan, scope: Scope, required: Sequence[Query], exclude
                 queries.append(Query.boost_query(query, weight / max(own_idf, 0.05)))
         return queries
 
-    def best(queries: list[Query], depth: int, uses_prior: bool = True) -> list[bytes]:
-        if not queries:
-            return []
+    def matching(queries: list[Query]) -> Matches:
         query = schema.any_of(queries)
         query = scope.restrict(schema.all_of([query, *required], excluded) if required or excluded else query)
+        return Matches(searcher, query, tries_shortlist)
+
+    def best(find: Callable[[int], list[DocAddress]], depth: int) -> list[bytes]:
         records: list[bytes] = []
         # Forks must not fill the list with copies of a few chunks.
         for limit in (depth, depth * _DEEPER, depth * _DEEPER**2):
-            hits = (by_prior if uses_prior else schema.addresses)(searcher, query, limit)
+            hits = find(limit)
             records += (searcher.doc(address)["record"][0] for address in hits[len(records) :])
             copies = Counter(map(text_hash_of, records))
             if len(hits) < limit or 2 * len(copies) >= depth:
@@ -60,13 +61,14 @@ def keyword_records(plan: Plan, scope: Scope, required: Sequence[Query], exclude
     symbols = weighted({term: 1 + 2 * ("." in term) for terms in plan.symbols.values() for term in terms})
     # On their own, so that many look-alikes cannot crowd them out.
     spelled = weighted(dict.fromkeys(plan.symbols["spelled_as_meant"], 1))
-    return [
-        *best(concepts, _REPORT_DEPTH if plan.report else _DEPTH),
-        *best(weighted(plan.quoted_names), _SYMBOL_DEPTH),
-        *best(symbols, _SYMBOL_DEPTH),
-        *best(spelled, _SYMBOL_DEPTH),
-        *best(concepts if plan.mentioned_roles else [], _ANY_ROLE_DEPTH, uses_prior=False),
-    ]
+    records = []
+    if concepts:
+        matches = matching(concepts)
+        records += best(matches.by_prior, _REPORT_DEPTH if plan.report else _DEPTH)
+        records += best(matches.by_score, _ANY_ROLE_DEPTH) if plan.mentioned_roles else []
+    for names in filter(None, (weighted(plan.quoted_names), symbols, spelled)):
+        records += best(matching(names).by_prior, _SYMBOL_DEPTH)
+    return records
 
 
 def _first_copies(records: list[bytes], depth: int) -> list[bytes]:
