@@ -1,21 +1,29 @@
 """The templates that some anchors lead to."""
 
 from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from tantivy import Query
 
 from codesearch_agent.index.templates import ANCHOR_WIDTH
 from codesearch_agent.index.units import Unit
+from codesearch_agent.index.view import View
 from codesearch_agent.navigation.codebase import Codebase
 from codesearch_agent.navigation.findings import Finding
 
 
-class Anchored(NamedTuple):
+@dataclass(frozen=True)
+class Anchored:
+    view: View
     unit: Unit
-    text: str  # the whole file's
     spans: list[tuple[int, int]]
+
+    @cached_property
+    def text(self) -> str:
+        """The whole file's."""
+        return self.view.file(self.unit.key).data.decode()
 
     def finding(self, start: int, end: int, found_as: str) -> Finding:
         first = self.text.count("\n", 0, start) + 1
@@ -29,4 +37,4 @@ def anchored(codebase: Codebase, query: Query, anchors: Collection[int], limit: 
         # As np.isin, which costs more than reading the file does.
         is_wanted = wanted.take(wanted.searchsorted(rows[:, 0]), mode="clip") == rows[:, 0]
         spans = dict.fromkeys(map(tuple, rows[is_wanted, 1:].tolist()))
-        yield Anchored(unit, codebase.scope.view.file(unit.key).data.decode(), list(spans))
+        yield Anchored(codebase.scope.view, unit, list(spans))

@@ -26,6 +26,7 @@ from codesearch_agent.search.turns import Steps
 _MAX_CHARACTERS = 1500
 _MAX_FILES = 40  # for long anchors, and as many for short ones
 _MAX_FOUND = 5
+_SHARE_OF_PLAIN_WORDS = 0.7
 _FRAME_LINE = re.compile(r'(?m)^\s+(?:at |File "|/|\.\.\. ).*')
 _SPACE = re.compile(r"\s+")
 _VALUE_SIGNS = re.compile(r"""[\d:=\[\]{}'"_@]""")
@@ -49,21 +50,29 @@ def find_messages(paste: Paste) -> Steps[list[Finding]]:
         return []
     if not paste.is_logged and _CODE_SIGNS.search(paste.text):
         return []
-    tokens, found = TOKEN.findall(line), {}
+    tokens, least_length, found = TOKEN.findall(line), _least_length(paste, line), {}
     for lengths in (range(ANCHOR_TOKENS - 1, ANCHOR_TOKENS + 1), range(1, ANCHOR_TOKENS - 1)):
         anchors = {anchor_of(tokens[at : at + count]) for count in lengths for at in range(len(tokens) - count + 1)}
         query = schema.any_term("names", [Mark.ANCHOR.of(one) for one in anchors])
         for file in anchored(paste.codebase, query, anchors, _MAX_FILES) if anchors else ():
-            for start, end in file.spans:
+            for start, end in [(start, end) for start, end in file.spans if end - start >= least_length]:
                 for template in templates_in(file.unit.path, file.unit.language, file.text, start, end):
                     if score := _score(paste, line, file, start, template.text):
                         found[file.finding(_statement_start(file.text, start), end, "message")] = score, template.text
                 yield None
+            yield None
     # A wording that many statements share says less than the constant that filled it.
     sharing = Counter(text for _, text in found.values())
     scored = {one: score / sharing[text] ** 0.15 for one, (score, text) in found.items()}
     best = sorted(scored, key=lambda one: (-scored[one], paste.codebase.order(one.unit), one.start_row))
     return [one for one in best[:_MAX_FOUND] if scored[one] > scored[best[0]] / 2]
+
+
+def _least_length(paste: Paste, line: str) -> float:
+    """Of a template that explains the line. Any question shares two words with many, whose files are slow to read."""
+    if paste.is_logged or _VALUE_SIGNS.search(line):
+        return 0
+    return _SHARE_OF_PLAIN_WORDS * size_of(line) / (1 if line.isascii() else 2)
 
 
 def _match(line: str, template: str) -> _Match:
@@ -122,7 +131,7 @@ def _explains(line: str, match: _Match, template: str, reports: bool) -> bool:
     """With no logger's prefix, it may be a question that shares some words with a message."""
     share = match.size / max(size_of(line), 1)
     if not _VALUE_SIGNS.search(line):
-        return share >= 0.7 and reports and not match.missing
+        return share >= _SHARE_OF_PLAIN_WORDS and reports and not match.missing
     is_start_explained = not TOKEN.search(line, 0, match.start) or template.startswith(HOLE)
     is_end_explained = not TOKEN.search(line, match.end) or HOLE in template[-3:]
     return (is_start_explained and is_end_explained and (reports or share >= 0.5)) or match.size >= 3 * MIN_SIZE

@@ -29,7 +29,7 @@ def find_callers(paste: Paste, route: Route, routes: list[Route]) -> Steps[list[
     for count in (2, 1) if words else ():
         query = in_family(having(*map(Mark.ROUTE_WORD.of, words[-count:])), JavaScriptRules.languages)
         for unit in codebase.units(query, _MAX_FILES, None if count == 2 else route.unit.repository):
-            file = Anchored(unit, codebase.scope.view.file(unit.key).data.decode(), [])
+            file = Anchored(codebase.scope.view, unit, [])
             for start, end, text in templates_in(unit.path, unit.language, file.text):
                 if words[-1] in text.lower() and (shared := _shared(route, text, unit.repository)):
                     found, verb = file.finding(start, end, "caller"), _verb_at(file.text, start, end)
