@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 # Queries wait while Chroma adds a batch. So batches are small, and each second of them is followed by this much rest.
 _BATCH = 32
-_REST_AFTER_BATCH = 3
+_REST_AFTER_BATCH = 9
 
 
 class Refill:
