@@ -38,3 +38,8 @@ MAX_STALL_SECONDS = 60
 MAX_DEPENDENCIES = 10_000
 # Of the build files and lock files on one branch.
 MAX_BUILD_FILE_BYTES = 16 * 2**20
+
+
+def is_refused_when_busy(rpc_path: str) -> bool:
+    """Lists, accounts and administration stay within reach on a busy server."""
+    return "CodeSearchService" in rpc_path and not rpc_path.endswith(("GitLangList", "GitUserRepos"))

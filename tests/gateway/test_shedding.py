@@ -15,7 +15,7 @@ class Gateway:
         self.shedding = Shedding(lambda: self.now)
 
     async def call(self, key):
-        async with self.shedding.call(key):
+        async with self.shedding.call(key, may_give_up=key != "administrator"):
             self.sent.append(answer := asyncio.get_running_loop().create_future())
             await answer
 
@@ -55,3 +55,18 @@ async def test_one_refusal_answers_for_that_callers_excess_until_room_may_have_c
     gateway.now = 0.25
     await gateway.send(5)
     assert (len(gateway.sent), gateway.refused) == (42, 68)
+
+
+async def test_a_flood_that_no_agent_has_answered_is_not_held_for_ever(gateway):
+    await gateway.send(500)
+    gateway.now = 1
+    await gateway.settle()
+    assert (len(gateway.sent), gateway.refused) == (90, 410)
+    assert gateway.shedding.would_refuse("li") and not gateway.shedding.would_refuse("wang")
+
+
+async def test_calls_that_an_agent_never_refuses_wait_however_long(gateway):
+    await gateway.send(500, "administrator")
+    gateway.now = 2
+    await gateway.settle()
+    assert (len(gateway.sent), gateway.refused) == (140, 0)

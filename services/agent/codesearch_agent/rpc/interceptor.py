@@ -19,7 +19,7 @@ from codesearch.errors import (
     DeadlineExceededError,
     InvalidArgumentError,
 )
-from codesearch.limits import MAX_PLAIN_REQUEST_BYTES, MAX_STALL_SECONDS
+from codesearch.limits import MAX_PLAIN_REQUEST_BYTES, MAX_STALL_SECONDS, is_refused_when_busy
 from codesearch.telemetry import continued_span
 from codesearch.v1.search_pb2 import GitSearchRequest
 from codesearch_agent.access import Caller, current_caller
@@ -99,8 +99,7 @@ class Interceptor(grpc.aio.ServerInterceptor):
         return grpc.unary_unary_rpc_method_handler(answer, None, handler.response_serializer)
 
     def _place_for(self, method: str, request: Any, caller: Caller | None) -> AbstractAsyncContextManager[None]:
-        """Lists, accounts and administration stay within reach on a busy server."""
-        if not caller or "CodeSearchService" not in method or method.endswith(("GitLangList", "GitUserRepos")):
+        if not (caller and is_refused_when_busy(method)):
             return nullcontext()
         is_question = isinstance(request, GitSearchRequest) and is_short_question(request)
         return (self._admission.questions if is_question else self._admission.others).admitted(caller.name)

@@ -26,7 +26,7 @@ from codesearch.errors import (
     error_for_status,
 )
 from codesearch.grpc_tls import channel_credentials
-from codesearch.limits import MAX_GRPC_BYTES
+from codesearch.limits import MAX_GRPC_BYTES, is_refused_when_busy
 from codesearch.settings import Settings
 from codesearch.telemetry import trace_headers, tracer
 from codesearch.v1 import access_pb2, repositories_pb2, search_pb2
@@ -87,7 +87,7 @@ class AgentClient:
     async def call(self, method: Rpc, request: Message, authorization: str = "") -> Any:
         """`authorization` is the caller's own credential. The agent judges it; the gateway vouches for no one."""
         send = self._channel.unary_unary(method.path, method.request.SerializeToString, method.response.FromString)
-        async with self.shedding.call((method.path, authorization)):
+        async with self.shedding.call((method.path, authorization), is_refused_when_busy(method.path)):
             with tracer.start_as_current_span(method.path[1:], kind=SpanKind.CLIENT):
                 metadata, give_up = self._metadata_for(authorization), time.monotonic() + _RETRY_SECONDS
                 while True:

@@ -17,6 +17,8 @@ _MAX_CALLERS = 10_000
 _AT_ONCE = 40
 _PER_SECOND_IN_BURST = 50
 _PER_SECOND_AFTER_REFUSAL = 4
+# A flood can keep this process too busy to hear of any refusal, so a wait this long counts as one.
+_LONGEST_WAIT_SECONDS = 1
 
 
 class _Limit(NamedTuple):
@@ -46,9 +48,13 @@ class Shedding:
         return limit is not None and limit.is_from_refusal and self._under_way[key] + 1 > limit.at(self._clock())
 
     @asynccontextmanager
-    async def call(self, key: Hashable) -> AsyncIterator[None]:
+    async def call(self, key: Hashable, may_give_up: bool = True) -> AsyncIterator[None]:
         """`key` tells one caller's requests of one kind from all others."""
+        give_up = self._clock() + _LONGEST_WAIT_SECONDS
         while not self._has_room(key):
+            if may_give_up and self._clock() >= give_up:
+                self._limits[key] = _Limit(self._under_way[key], self._clock(), is_from_refusal=True)
+                raise BusyError
             await asyncio.sleep(1 / _PER_SECOND_IN_BURST)
         ahead = self._under_way[key]
         self._under_way[key] += 1
