@@ -4,6 +4,9 @@ from contextlib import ExitStack
 
 import pytest
 
+# As the product does. Starting a pod as another user forks, and gRPC's handlers can abort the child before it runs.
+os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
+
 from support.stack import MODES, Stack
 from support.tools import TOOLS_BIN
 
