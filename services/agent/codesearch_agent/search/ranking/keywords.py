@@ -25,6 +25,7 @@ def keyword_records(plan: Plan, scope: Scope, required: Sequence[Query], exclude
     searcher = scope.view.searcher
     total = searcher.num_docs
     # A path often leaves only tests or documents. Their low priors would have the shortlist searched again.
+    # A question that names a role is searched by score alone in any case.
     tries_shortlist = scope.all_chunks > _MANY_CHUNKS and (not scope.paths or bool(plan.mentioned_roles))
 
     def weighted(weights: dict[str, float]) -> list[Query]:
