@@ -1,7 +1,7 @@
 import pytest
 
 from support.embeddings_server import EmbeddingsServer
-from support.faults import FAULT_MODES, GitGate, VersionedRepo
+from support.faults import FAULT_MODES, GitGate, VersionedRepo, drop_chroma_collections
 from support.processes import chroma_server
 from support.stack import Stack
 
@@ -67,11 +67,27 @@ def chroma(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def in_process(tmp_path_factory, chroma, endpoint):
-    """Makes a product that runs in this process, given its mode and settings."""
-    from support.in_process import InProcess, event_loop
+def product_loop():
+    from support.in_process import event_loop
 
     with event_loop() as loop:
-        yield lambda mode, **settings: InProcess(
-            loop, mode, tmp_path_factory.mktemp(mode), chroma_url=chroma.url, embeddings_url=endpoint.url, **settings
-        )
+        yield loop
+
+
+@pytest.fixture
+def in_process(tmp_path_factory, product_loop, chroma, endpoint):
+    """Makes a product that runs in this process, given its mode and settings.
+
+    Each test has its own: a removed repository's vectors stay in Chroma, and may start a replacement at any time.
+    """
+    from support.in_process import InProcess
+
+    yield lambda mode, **settings: InProcess(
+        product_loop,
+        mode,
+        tmp_path_factory.mktemp(mode),
+        chroma_url=chroma.url,
+        embeddings_url=endpoint.url,
+        **settings,
+    )
+    drop_chroma_collections(chroma.url)

@@ -19,18 +19,11 @@ from support.faults import FAULT_MODES, ask, chroma_collections, drop_chroma_col
 from support.processes import wait_until
 
 
-@pytest.fixture(scope="module", params=FAULT_MODES)
-def running(request, in_process):
+@pytest.fixture(params=FAULT_MODES)
+def product(request, in_process, endpoint):
     with in_process(request.param, garbage_seconds=1, git_idle_seconds=3600) as made:
         yield made
-
-
-@pytest.fixture
-def product(running, endpoint):
-    yield running
     endpoint.fail_with = None
-    for repository in running.repositories():
-        running.remove(repository["id"])
 
 
 def many_functions(numbers):
@@ -197,7 +190,7 @@ def zero_a_part(index, ending, keeps_time=False):
             os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
-@pytest.mark.parametrize("running", ["up"], indirect=True)
+@pytest.mark.parametrize("product", ["up"], indirect=True)
 @pytest.mark.parametrize(
     ("ending", "when"), [("store", "stopped"), ("idx", "stopped"), ("term", "running"), ("idx", "decayed")]
 )

@@ -16,18 +16,11 @@ from support.processes import wait_until
 QUESTIONS = [f"mark the lines of bulk {spelled(number)}" for number in (3, 17, 41)]
 
 
-@pytest.fixture(scope="module")
-def running(in_process):
+@pytest.fixture
+def product(in_process, monkeypatch):
+    monkeypatch.setattr("codesearch_indexer.embedding.vector_space._MIN_DEAD_COUNT", 50)
     with in_process("up", garbage_seconds=1, history_commits=0) as made:
         yield made
-
-
-@pytest.fixture
-def product(running, monkeypatch):
-    monkeypatch.setattr("codesearch_indexer.embedding.vector_space._MIN_DEAD_COUNT", 50)
-    yield running
-    for repository in running.repositories():
-        running.remove(repository["id"])
 
 
 @pytest.fixture
@@ -101,6 +94,7 @@ def test_a_crash_at_each_step_of_a_replacement_leaks_no_collection(product, new_
     total = product.add(repo.url)["vectorsTotal"]
     product.stop("indexer")
     old = space_of(product).collection
+    assert sizes(product) == {old: total}
     chroma = Chroma(product.settings.chroma_url)
     product.run(chroma.create(stranger := "codesearch-of-another-installation"))
     product.run(chroma.add(old, np.arange(150, dtype=np.uint64), np.eye(150, 256, dtype=np.float32)))
@@ -115,7 +109,6 @@ def test_a_crash_at_each_step_of_a_replacement_leaks_no_collection(product, new_
     product.start("indexer")
     wait_until(lambda: sizes(product) == {space_of(product).collection: total, stranger: 0}, lambda: sizes(product))
     assert space_of(product).collection != old
-    product.run(chroma.delete(stranger))
     repo.assert_served(product)
 
 
