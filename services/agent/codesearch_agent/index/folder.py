@@ -36,13 +36,16 @@ class IndexFolder:
         self.damage = ""  # what is wrong, until `start_afresh`
         self._checker = IndexChecker(self.path)
         self._is_suspected = False
-        self._read_all_at = time.monotonic()
+        self._read_all_due = time.monotonic() + _READ_ALL_SECONDS
         self._rested_at = 0.0
 
     def open(self, read: Read[View]) -> View:
         """Blocks, as do `start_afresh` and `read`."""
         for other_version in set(self.path.parent.glob("index-*")) - {self.path}:
             shutil.rmtree(other_version)
+        if self._checker.take_record():
+            # What has not changed is read too, but beside the first searches: a large index takes seconds.
+            self._read_all_due = 0.0
         if self.path in indexes_in(self.path.parent) and (name := self._checker.find_damage()):
             self.damage = f"{name} is damaged"
         else:
@@ -84,14 +87,19 @@ class IndexFolder:
                 self.damage = f"{name} is damaged"
                 on_damage()
 
-        await repeat(f"Checking the {self._title}", check, _CHECK_SECONDS)
+        try:
+            await repeat(f"Checking the {self._title}", check, _CHECK_SECONDS)
+        finally:
+            if not (self.damage or self._is_suspected):
+                self._checker.leave_record()
 
     async def _find_damage(self) -> str:
         started = time.monotonic()
-        read_all = started > (self._rested_at if self._is_suspected else self._read_all_at + _READ_ALL_SECONDS)
+        read_all = started > (self._rested_at if self._is_suspected else self._read_all_due)
         self._is_suspected &= not read_all
         name = await asyncio.to_thread(self._checker.find_damage, read_all=read_all)
         if read_all:
-            self._read_all_at = time.monotonic()
-            self._rested_at = self._read_all_at + _REST_AFTER_READING * (self._read_all_at - started)
+            ended = time.monotonic()
+            self._read_all_due = ended + _READ_ALL_SECONDS
+            self._rested_at = ended + _REST_AFTER_READING * (ended - started)
         return name

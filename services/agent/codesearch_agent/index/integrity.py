@@ -5,9 +5,14 @@ import json
 import os
 import struct
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
 _META = "meta.json"
+_SOUND_AT_STOP = "sound-at-stop.json"
+_SOUND_FILES = TypeAdapter(dict[str, tuple[int, int]])
 _SEGMENT_PARTS = ("fast", "fieldnorm", "idx", "pos", "store", "term")
 # A file is its body, a footer in JSON, and then the footer's length and a magic number.
 _TAIL = struct.Struct("<II")
@@ -41,6 +46,21 @@ class IndexChecker:
             return next((name for name in sorted(names) if not self._is_sound(name) and name in self._files()), "")
         except (FileNotFoundError, ValueError, KeyError, TypeError):
             return _META
+
+    def leave_record(self) -> None:
+        """Tells the next start which files are sound. Without it, that start reads them all."""
+        with suppress(OSError):
+            (self._folder / _SOUND_AT_STOP).write_bytes(_SOUND_FILES.dump_json(self._sound.copy()))
+
+    def take_record(self) -> bool:
+        """Whether there was one. It serves once, so that damage which ends the process is found by the next start."""
+        try:
+            record = (self._folder / _SOUND_AT_STOP).read_bytes()
+            (self._folder / _SOUND_AT_STOP).unlink()
+            self._sound = _SOUND_FILES.validate_json(record)
+        except (OSError, ValueError):
+            return False
+        return True
 
     def _files(self) -> set[str]:
         names: set[str] = set()
