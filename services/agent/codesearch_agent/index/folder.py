@@ -96,8 +96,14 @@ class IndexFolder:
     async def _find_damage(self) -> str:
         started = time.monotonic()
         read_all = started > (self._rested_at if self._is_suspected else self._read_all_due)
+        was_suspected = self._is_suspected
         self._is_suspected &= not read_all
-        name = await asyncio.to_thread(self._checker.find_damage, read_all=read_all)
+        try:
+            name = await asyncio.to_thread(self._checker.find_damage, read_all=read_all)
+        except BaseException:
+            # Only a reading that ends clears a suspicion.
+            self._is_suspected |= was_suspected
+            raise
         if read_all:
             ended = time.monotonic()
             self._read_all_due = ended + _READ_ALL_SECONDS
